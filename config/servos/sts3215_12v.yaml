@@ -1,0 +1,14 @@
+# Feetech STS3215, 12 V. Torques and speed are the seller's figures. Nobody has published an
+# identification of this version, so stiffness, rotor inertia, friction and backlash are those
+# found for the 7.4 V one (Rhoban/bam, Open Duck). Training randomises them.
+format_version: 1
+name: sts3215_12v
+stall_torque: 2.94     # N m
+rated_torque: 0.98     # N m
+no_load_speed: 4.71    # rad/s (45 rpm)
+stiffness: 17.0        # N m/rad
+rotor_inertia: 0.028   # kg m^2
+friction: 0.06         # N m
+backlash: 0.013        # rad (0.75 degrees)
+encoder_counts: 4096
+delay: 0.02            # s, assumed: one bus cycle from a reading until its answer acts

@@ -1,0 +1,47 @@
+"""Metadata stays here, not in pyproject.toml, because colcon reads it by running this file."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+NAME = "spiderbot_rl"
+NODES = ("sim_node", "env_node", "learner_node", "policy_node")
+SHARED = ("config/**/*.yaml", "launch/*.launch.py", "policies/*.onnx", "urdf/*.xacro")
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="Teach a many-legged robot to walk, on a CPU, through ROS 2",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        *(
+            (f"share/{NAME}/{path.parent}", [str(path)])
+            for pattern in SHARED
+            for path in sorted(Path().glob(pattern))
+        ),
+    ],
+    # rclpy and the message packages come from ROS 2 (package.xml), or from ./run.
+    install_requires=[
+        "mujoco>=3.17",
+        "numpy>=1.26",
+        "onnx>=1.16",
+        "onnxruntime>=1.18",
+        "pydantic>=2.7",
+        "pyyaml>=5.4",
+        "rich>=13",
+        "tensorboard>=2.16",
+        "torch>=2.6,<2.14",  # the tracing ONNX exporter is deprecated, so try each new release
+        "typer>=0.15",
+        "xacro>=2",
+    ],
+    entry_points={
+        "console_scripts": [
+            f"spiderbot = {NAME}.cli.main:main",
+            *(f"{node} = {NAME}.nodes.executables:{node}" for node in NODES),
+        ]
+    },
+)

@@ -1,0 +1,1 @@
+"""What runs on the robot between its sensors and its servos."""

@@ -1,0 +1,43 @@
+"""Find the robot that goes with a policy."""
+
+from pathlib import Path
+
+from spiderbot_rl.control.policy import POLICY_FILE, Policy, find_policy, fit_policy
+from spiderbot_rl.errors import InputError
+from spiderbot_rl.files import bundled
+from spiderbot_rl.robot.description import (
+    DEFAULT_ROBOT,
+    Robot,
+    RobotConfig,
+    build_robot,
+    load_robot,
+    resolve_references,
+)
+from spiderbot_rl.settings import check_version, read_yaml, validate
+
+CONFIG_FILE, URDF_FILE = "config.yaml", "robot.urdf"  # their names in a run folder
+
+
+def load_pair(policy_source: str | None, robot_source: str | None) -> tuple[Policy, Robot]:
+    """The robot is the one asked for, else the run folder's, else the bundled one it names."""
+    policy = Policy(policy_source)
+    path, name = find_policy(policy_source), policy.info.robot or DEFAULT_ROBOT
+    in_run = (path.parent / CONFIG_FILE).exists() and (path.parent / URDF_FILE).exists()
+    if robot_source is not None:
+        robot = load_robot(robot_source)
+    elif in_run and path.name == POLICY_FILE:
+        robot = robot_of_run(path.parent)
+    elif name in bundled("robot"):
+        robot = load_robot(name)
+    else:
+        raise InputError(f"{path} was made for robot '{name}'. Name that robot's YAML file too.")
+    return fit_policy(policy, robot), robot
+
+
+def robot_of_run(folder: Path) -> Robot:
+    file = folder / CONFIG_FILE
+    tree = read_yaml(file)
+    check_version(tree, 1, file)
+    if isinstance(robot := tree.get("robot"), dict):
+        robot = resolve_references(robot, folder)
+    return build_robot(validate(RobotConfig, robot, f"{file}: robot"))

@@ -1,0 +1,157 @@
+"""Load and run a policy file. This needs neither torch nor a simulator."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import BaseModel, ConfigDict, PositiveFloat
+
+from spiderbot_rl.errors import InputError, name_some
+from spiderbot_rl.files import read_bytes, share_directory
+from spiderbot_rl.robot.description import CommandRanges, Robot
+from spiderbot_rl.settings import check_version, validate
+
+METADATA_KEY = "spiderbot"
+POLICY_FILE = "policy.onnx"  # its name in a run folder
+MAX_POLICY_BYTES = 512 << 20
+
+
+class PolicyInfo(BaseModel):
+    """The JSON under the metadata key. Unknown keys are ignored, so that releases can add some."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    format_version: Literal[1]
+    joint_names: tuple[str, ...]
+    control_period: PositiveFloat  # s
+    stand_pose: tuple[float, ...]  # rad, like the limits
+    lower_limits: tuple[float, ...] | None = None
+    upper_limits: tuple[float, ...] | None = None
+    command_ranges: CommandRanges | None = None
+    robot: str | None = None
+    task: str = "walk"
+    algorithm: str | None = None
+
+
+class Policy:
+    """A policy file and its state between control steps.
+
+    `source` is an .onnx file, a run folder, a file's bytes, or None for the pretrained policy.
+    """
+
+    def __init__(self, source: str | os.PathLike[str] | bytes | None = None) -> None:
+        if isinstance(source, bytes):
+            self._name, data = "The policy", source
+        else:
+            path = find_policy(source)
+            self._name, data = str(path), read_bytes(path, MAX_POLICY_BYTES)
+        self._session = _open_session(data, self._name)
+        self.info = _read_info(self._session, self._name)
+        self._widths: dict[str, int] = {
+            port.name: port.shape[-1] for port in self._session.get_inputs()
+        }
+        self._state_size = self._widths.pop("state", None)
+        self._state: np.ndarray | None = None
+        # Where the caller keeps each of the file's joints, and the other way round.
+        self._gather = self._scatter = np.arange(len(self.info.joint_names))
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The names of the values that `step` needs."""
+        return tuple(self._widths)
+
+    def reset(self) -> None:
+        """Forget the past. Call it whenever the robot starts to walk anew."""
+        self._state = None
+
+    def step(self, values: Mapping[str, ArrayLike]) -> np.ndarray:
+        """One control period: joint targets (B, J) in rad, from a row of values per robot."""
+        feed = {name: self._rows(name, values) for name in self._widths}
+        if self._state_size is None:
+            (target,) = self._session.run(["joint_target"], feed)
+        else:
+            if self._state is None:
+                robots = max(map(len, feed.values()), default=1)
+                self._state = np.zeros((robots, self._state_size), np.float32)
+            feed["state"] = self._state
+            target, self._state = self._session.run(["joint_target", "next_state"], feed)
+        return np.asarray(target[:, self._scatter])
+
+    def _rows(self, name: str, values: Mapping[str, ArrayLike]) -> np.ndarray:
+        width = self._widths[name]
+        rows = np.atleast_2d(np.asarray(values.get(name, ()), np.float32))
+        if rows.shape[1:] != (width,):
+            raise InputError(f"{self._name} needs '{name}'. Pass {width} values for each robot.")
+        return rows[:, self._gather] if name.startswith("joint_") else rows
+
+    def _use_joint_order(self, names: tuple[str, ...]) -> None:
+        self._gather = np.array([names.index(name) for name in self.info.joint_names])
+        self._scatter = self._gather.argsort()
+
+
+def fit_policy(policy: Policy, robot: Robot) -> Policy:
+    """Check that the policy is for this robot, and have it use the robot's joint order."""
+    info = policy.info
+    differing = sorted(set(info.joint_names) ^ set(robot.joint_names))
+    if differing:
+        cause = f"only one of them has {name_some(differing)}"
+    elif not np.isclose(info.control_period, robot.control_period):
+        cause = f"it steps every {info.control_period} s, not {robot.control_period} s"
+    else:
+        policy._use_joint_order(robot.joint_names)
+        return policy
+    raise InputError(
+        f"{policy._name} was made for robot '{info.robot}' and does not fit '{robot.name}': "
+        f"{cause}. Name the robot that it was trained for, or train a policy for this one."
+    )
+
+
+def find_policy(source: str | os.PathLike[str] | None) -> Path:
+    if source is None:
+        return share_directory() / "policies" / "spider8_walk.onnx"
+    path = Path(source).expanduser()
+    if not path.is_dir():
+        return path
+    if not (path / POLICY_FILE).exists():
+        raise InputError(
+            f"{path} holds no {POLICY_FILE}. If it is a run folder, use `spiderbot export {path}`."
+        )
+    return path / POLICY_FILE
+
+
+def _open_session(data: bytes, name: str) -> Any:
+    # The official builds report usage to their maker unless this is set before they load.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1  # so no pool spins idle
+    options.log_severity_level = 4
+    try:
+        return onnxruntime.InferenceSession(data, options, providers=["CPUExecutionProvider"])
+    except Exception:  # onnxruntime's errors share no other base class
+        raise InputError(
+            f"{name} is not an ONNX model, or is damaged. "
+            "Copy it again, or write it anew with `spiderbot export RUN_DIR`."
+        ) from None
+
+
+def _read_info(session: Any, name: str) -> PolicyInfo:
+    try:
+        tree = json.loads(session.get_modelmeta().custom_metadata_map[METADATA_KEY])
+    except (KeyError, ValueError):
+        tree = None
+    outputs = {port.name: port.shape[-1:] for port in session.get_outputs()}
+    if isinstance(tree, dict):
+        check_version(tree, 1, name)
+        info = validate(PolicyInfo, tree, name)
+        if outputs.get("joint_target") == [len(info.joint_names)]:
+            return info
+    raise InputError(
+        f"{name} is an ONNX model but not a spiderbot policy: it needs the '{METADATA_KEY}' "
+        "metadata and a joint_target for each joint. Use the policy.onnx of a run folder."
+    )

@@ -1,0 +1,62 @@
+"""The failures that reach the user as one message and an exit status, never as a traceback."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+INTERRUPTED = 130  # the shell's status for Ctrl-C
+
+
+class SpiderbotError(Exception):
+    """Its message gives the cause and the remedy."""
+
+    exit_status = 1
+
+
+class InputError(SpiderbotError):
+    """A file, a setting or an installation cannot be used as it is."""
+
+    exit_status = 2
+
+
+class RunError(SpiderbotError):
+    """Something broke while running: a peer died, a simulator diverged, learning blew up."""
+
+
+class StopRequested(Exception):  # noqa: N818 (it is no error)
+    """Ctrl-C came during a long wait."""
+
+
+@contextmanager
+def reporting_errors(speaker: str) -> Iterator[None]:
+    """For a program's outermost level: print an expected failure, and exit with its status."""
+    try:
+        yield
+    except SpiderbotError as error:
+        print(f"{speaker}: {error}", file=sys.stderr, flush=True)
+        sys.exit(error.exit_status)
+    except (KeyboardInterrupt, StopRequested):
+        sys.exit(INTERRUPTED)
+    except ModuleNotFoundError as error:
+        print(
+            f"{speaker}: {sys.executable} cannot import {error.name}. "
+            "`spiderbot doctor` says what to install.",
+            file=sys.stderr,
+        )
+        sys.exit(InputError.exit_status)
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The remedy for an unknown name: the nearest known one, or else all of them."""
+    choices = sorted(known)
+    if nearest := get_close_matches(name, choices, n=1):
+        return f"Did you mean '{nearest[0]}'?"
+    return f"Choose from: {', '.join(choices)}."
+
+
+def name_some(names: Iterable[str], most: int = 4) -> str:
+    """A list short enough for a message: 'a, b, c, d and 28 more'."""
+    listed = list(names)
+    rest = f" and {len(listed) - most} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + rest

@@ -1,0 +1,79 @@
+"""Find the files that ship with the package, and read and write files safely."""
+
+import codecs
+import os
+from functools import cache
+from pathlib import Path
+
+from spiderbot_rl.errors import InputError, RunError, suggest
+
+PACKAGE = "spiderbot_rl"
+
+
+@cache
+def share_directory() -> Path:
+    """The folder holding config/, urdf/ and policies/: in a checkout, wheel or colcon install."""
+    source = Path(__file__).resolve().parent
+    for folder in (source.parent, *(parent / "share" / PACKAGE for parent in source.parents)):
+        if (folder / "config" / "servos").is_dir():
+            return folder
+    raise InputError(f"The data files of {PACKAGE} are missing near {source}. Install it again.")
+
+
+def bundled(kind: str) -> dict[str, Path]:
+    """The YAML files that ship under config/<kind>s/, by name."""
+    folder = share_directory() / "config" / f"{kind}s"
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def find_bundled(kind: str, name: str) -> Path:
+    known = bundled(kind)
+    if name not in known:
+        raise InputError(f"There is no {kind} called '{name}'. {suggest(name, known)}")
+    return known[name]
+
+
+def find_config(kind: str, name_or_path: str, folder: Path = Path()) -> Path:
+    """A bundled file by its name, or the user's own by its path, relative to `folder`."""
+    if "/" in name_or_path or name_or_path.endswith((".yaml", ".yml")):
+        return folder / Path(name_or_path).expanduser()
+    return find_bundled(kind, name_or_path)
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    if len(data) > limit:
+        raise InputError(f"{path} is over the limit of {limit >> 20} MiB. Is it the right file?")
+    return data
+
+
+def read_text(path: Path, limit: int) -> str:
+    """UTF-8, or UTF-16 with a byte-order mark, as Windows editors save it."""
+    data = read_bytes(path, limit)
+    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return data.decode("utf-16" if utf16 else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: this is not UTF-8. Save it as UTF-8.") from None
+
+
+def write_atomically(path: Path, data: bytes | str) -> None:
+    """A crash or a power cut leaves the old file or the new one, never a part of either."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(data.encode() if isinstance(data, str) else data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        if partial.exists():
+            partial.unlink()
+        raise RunError(
+            f"Cannot write {path}: {error.strerror}. Check the folder and its free space."
+        ) from None

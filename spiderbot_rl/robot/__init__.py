@@ -1,0 +1,1 @@
+"""The robot: its description, kinematics and servo model."""

@@ -1,0 +1,151 @@
+"""One robot description, a URDF and a YAML file, for every simulator, driver and policy."""
+
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, field_validator
+
+from spiderbot_rl.errors import InputError, name_some, suggest
+from spiderbot_rl.files import PACKAGE, find_config, share_directory
+from spiderbot_rl.robot.kinematics import Legs
+from spiderbot_rl.robot.servo import Servo
+from spiderbot_rl.robot.urdf import Urdf, load_urdf
+from spiderbot_rl.settings import Range, Settings, Tree, check_version, read_yaml, validate
+
+DEFAULT_ROBOT = "spider8"
+SPIDER8_LEG_LENGTH = 0.335  # m; speeds and foot lifts are stated for it, and scale from it
+MAX_LEGS = 30  # each leg takes one bit of the engines' collision masks
+
+
+class SensorNoise(Settings):
+    """Standard deviations. Joint angles are rounded to the encoder's counts besides."""
+
+    joint_position: NonNegativeFloat = 0.002  # rad
+    joint_velocity: NonNegativeFloat = 0.15  # rad/s
+    orientation: NonNegativeFloat = 0.01  # rad
+    angular_velocity: NonNegativeFloat = 0.05  # rad/s
+
+
+class CommandRanges(Settings):
+    forward: Range  # m/s
+    left: Range  # m/s
+    turn: Range  # rad/s
+
+    @field_validator("*")
+    @classmethod
+    def _includes_stop(cls, bounds: Range) -> Range:
+        if not bounds[0] <= 0 <= bounds[1]:
+            raise ValueError("the range must include 0, so that the robot can stop")
+        return bounds
+
+    def bounds(self) -> np.ndarray:
+        """(2, 3): the lowest and the highest command."""
+        return np.array([self.forward, self.left, self.turn]).T
+
+
+class RobotConfig(Settings):
+    format_version: Literal[1] = 1
+    name: str
+    urdf: str
+    xacro_args: dict[str, str | int | float] = Field(default_factory=dict)
+    feet: tuple[str, ...] = Field(min_length=3, max_length=MAX_LEGS)  # one link for each leg
+    stand_pose: dict[str, float] = Field(
+        default_factory=dict
+    )  # rad, by joint; 0 for a joint left out
+    servo: Servo
+    control_period: float = Field(default=0.02, ge=0.005, le=0.1)  # s
+    noise: SensorNoise = SensorNoise()
+    commands: CommandRanges
+
+
+class Robot:
+    """Joints are ordered leg by leg, from the body outwards, in every array of J values."""
+
+    def __init__(self, config: RobotConfig, urdf: Urdf) -> None:
+        self.config, self.urdf = config, urdf
+        self.name, self.servo = config.name, config.servo
+        self.control_period = config.control_period
+        self.chains = [urdf.chain(foot) for foot in config.feet]
+        joints = [joint for chain in self.chains for joint in chain if joint.moves]
+        self.joint_names = tuple(joint.name for joint in joints)
+        self._check_legs()
+        self.lower, self.upper = np.array([joint.limits for joint in joints]).T
+        stand = dict.fromkeys(self.joint_names, 0.0) | config.stand_pose
+        self.stand_pose = np.array([stand[name] for name in self.joint_names])
+        self._check_pose()
+        self.legs = Legs(self.chains, stand)
+        self.foot_radius = np.array([urdf.links[foot].ball_radius for foot in config.feet])
+        self.stand_height = float((self.foot_radius - self.legs.feet[:, 2]).max())
+        self.mass = sum(link.mass for link in urdf.links.values())
+        self.scale = self.legs.length / SPIDER8_LEG_LENGTH
+
+    def foot_positions(self, joint_position: np.ndarray) -> np.ndarray:
+        """The centres of the feet (B, L, 3) in the body frame, for joint angles (B, J)."""
+        return self.legs.foot_positions(joint_position - self.stand_pose)
+
+    def _check_legs(self) -> None:
+        where = f"Robot '{self.name}'"
+        counts = [sum(joint.moves for joint in chain) for chain in self.chains]
+        if len(set(counts)) > 1 or 0 in counts:
+            raise InputError(
+                f"{where}: every leg needs the same number of joints, and its feet have {counts}. "
+                "Check `feet`."
+            )
+        if len(set(self.joint_names)) < len(self.joint_names):
+            raise InputError(f"{where}: two feet share a joint. List each leg's foot once.")
+        moving = [name for name, joint in self.urdf.joints.items() if joint.moves]
+        if spare := [name for name in moving if name not in self.joint_names]:
+            raise InputError(
+                f"{where}: {name_some(spare)} belong to no leg. "
+                "Add their foot to `feet`, or make them fixed."
+            )
+        for foot in self.config.feet:
+            if self.urdf.links[foot].ball_radius is None:
+                raise InputError(
+                    f"{where}: foot '{foot}' must collide as one sphere at its origin. "
+                    "Fix a link with such a sphere to the leg's tip, and list that in `feet`."
+                )
+
+    def _check_pose(self) -> None:
+        for name in self.config.stand_pose:
+            if name not in self.joint_names:
+                remedy = suggest(name, self.joint_names)
+                raise InputError(f"Robot '{self.name}': stand_pose has no joint '{name}'. {remedy}")
+        for name, angle, lower, upper in zip(
+            self.joint_names, self.stand_pose, self.lower, self.upper, strict=True
+        ):
+            if not lower < angle < upper:
+                raise InputError(
+                    f"Robot '{self.name}': {name} stands at {angle:g} rad, not inside its limits "
+                    f"[{lower:g}, {upper:g}]. Change stand_pose or the URDF's <limit>."
+                )
+
+
+def resolve_references(tree: Tree, folder: Path) -> Tree:
+    """Read a servo given by name or path, and make the URDF's path independent of `folder`."""
+    resolved = dict(tree)
+    if isinstance(servo := tree.get("servo"), str):
+        path = find_config("servo", servo, folder)
+        resolved["servo"] = read_yaml(path)
+        check_version(resolved["servo"], 1, path)
+    if isinstance(urdf := tree.get("urdf"), str):
+        ours = f"package://{PACKAGE}/"
+        base = share_directory() if urdf.startswith(ours) else folder
+        resolved["urdf"] = str((base / Path(urdf.removeprefix(ours)).expanduser()).absolute())
+    return resolved
+
+
+def read_robot_file(name_or_path: str, folder: Path = Path()) -> Tree:
+    path = find_config("robot", name_or_path, folder)
+    tree = read_yaml(path)
+    check_version(tree, 1, path)
+    return validate(RobotConfig, resolve_references(tree, path.parent), path).model_dump()
+
+
+def build_robot(config: RobotConfig) -> Robot:
+    return Robot(config, load_urdf(Path(config.urdf), config.xacro_args))
+
+
+def load_robot(name_or_path: str = DEFAULT_ROBOT) -> Robot:
+    return build_robot(RobotConfig.model_validate(read_robot_file(name_or_path)))

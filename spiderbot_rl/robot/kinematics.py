@@ -1,0 +1,72 @@
+"""Where the legs are, and each leg's own frame. B robots, L legs, N joints a leg."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from spiderbot_rl.robot.rotations import cross_matrix, quaternion_to_matrix, rpy_to_quaternion
+from spiderbot_rl.robot.urdf import Joint
+
+
+class Legs:
+    """Leg geometry in the standing pose. Positions are in metres, in the body frame."""
+
+    def __init__(self, chains: Sequence[Sequence[Joint]], stand: Mapping[str, float]) -> None:
+        traced = [_trace(chain, stand) for chain in chains]
+        self.pivots = np.array([pivots for pivots, _, _ in traced])  # (L, N, 3)
+        self.axes = np.array([axes for _, axes, _ in traced])  # (L, N, 3)
+        self.feet = np.array([foot for _, _, foot in traced])  # (L, 3)
+        self.count, self.joints_per_leg = self.pivots.shape[:2]
+
+        points = np.concatenate([self.pivots, self.feet[:, None]], axis=1)
+        self._segments = np.diff(points, axis=1)  # (L, N, 3)
+        self.length = float(np.linalg.norm(self._segments, axis=-1).sum(axis=1).mean())
+        self._cross = cross_matrix(self.axes)
+        self._cross_squared = self._cross @ self._cross
+
+        # A leg's frame has x pointing from hip to foot, level with the body, and z up.
+        reach = (self.feet - self.pivots[:, 0])[:, :2]
+        under_hip = np.linalg.norm(reach, axis=1, keepdims=True) < 0.1 * self.length
+        x, y = np.where(under_hip, self.feet[:, :2], reach).T
+        self.frames = quaternion_to_matrix(rpy_to_quaternion(0, 0, np.arctan2(y, x)))  # (L, 3, 3)
+
+        # With these signs a positive angle moves every leg alike, however the URDF aims its axes.
+        local = self.axes @ self.frames
+        main = np.abs(local).argmax(axis=-1)[..., None]
+        self.signs = np.sign(np.take_along_axis(local, main, axis=-1))[..., 0]  # (L, N)
+
+        # Each leg's place in the gait cycle, in turns: neighbours are as far apart as can be.
+        centred = self.feet - self.feet.mean(axis=0)
+        place = (np.arctan2(centred[:, 1], centred[:, 0]) % (2 * np.pi)).argsort().argsort()
+        self.phases = place * (self.count // 2) % self.count / self.count  # (L,)
+
+    def foot_positions(self, offset: np.ndarray) -> np.ndarray:
+        """(B, L, 3) in the body frame, for joint angles (B, L * N) less the standing pose."""
+        # Legs come first and robots last, so that one small matrix product serves all robots.
+        angle = offset.reshape(-1, self.count, self.joints_per_leg).transpose(2, 1, 0)[:, :, None]
+        sine, versine = np.sin(angle), 1 - np.cos(angle)
+        point = np.zeros((self.count, 3, 1))
+        for n in reversed(range(self.joints_per_leg)):  # Rodrigues' formula, from the foot inwards
+            point = point + self._segments[:, n, :, None]
+            point = (
+                point
+                + sine[n] * (self._cross[:, n] @ point)
+                + versine[n] * (self._cross_squared[:, n] @ point)
+            )
+        return point.transpose(2, 0, 1) + self.pivots[:, 0]
+
+
+def _trace(
+    chain: Sequence[Joint], angles: Mapping[str, float]
+) -> tuple[list[np.ndarray], list[np.ndarray], np.ndarray]:
+    """Each moving joint's position and axis, and the last link's position."""
+    pose, pivots, axes = np.eye(4), [], []
+    for joint in chain:
+        pose = pose @ joint.origin
+        if joint.moves:
+            pivots.append(pose[:3, 3].copy())
+            axes.append(pose[:3, :3] @ joint.axis)
+            half = angles[joint.name] / 2
+            turn = quaternion_to_matrix(np.append(np.sin(half) * joint.axis, np.cos(half)))
+            pose[:3, :3] = pose[:3, :3] @ turn
+    return pivots, axes, pose[:3, 3]

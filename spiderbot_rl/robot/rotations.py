@@ -1,0 +1,39 @@
+"""Batched rotations. Quaternions are x, y, z, w, as in ROS."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def cross_matrix(vector: np.ndarray) -> np.ndarray:
+    """(..., 3) to the (..., 3, 3) matrix K for which K @ v is vector x v."""
+    matrix = np.zeros((*vector.shape, 3))
+    matrix[..., [2, 0, 1], [1, 2, 0]] = vector
+    matrix[..., [1, 2, 0], [2, 0, 1]] = -vector
+    return matrix
+
+
+def quaternion_to_matrix(quaternion: np.ndarray) -> np.ndarray:
+    """(..., 4) unit quaternions to (..., 3, 3) matrices that take body vectors to the world."""
+    cross = cross_matrix(quaternion[..., :3])
+    return np.eye(3) + 2 * (quaternion[..., 3, None, None] * cross + cross @ cross)
+
+
+def rpy_to_quaternion(roll: ArrayLike, pitch: ArrayLike, yaw: ArrayLike) -> np.ndarray:
+    """URDF's convention: about the fixed x, then y, then z axis."""
+    half = np.stack(np.broadcast_arrays(roll, pitch, yaw)) / 2
+    (sr, sp, sy), (cr, cp, cy) = np.sin(half), np.cos(half)
+    x, y = sr * cp * cy - cr * sp * sy, cr * sp * cy + sr * cp * sy
+    z, w = cr * cp * sy - sr * sp * cy, cr * cp * cy + sr * sp * sy
+    return np.stack([x, y, z, w], axis=-1)
+
+
+def multiply(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The quaternion product: rotate by `second`, then by `first`."""
+    u, s, v, t = first[..., :3], first[..., 3:], second[..., :3], second[..., 3:]
+    vector = s * v + t * u + (cross_matrix(u) @ v[..., None])[..., 0]
+    return np.concatenate([vector, s * t - (u * v).sum(-1, keepdims=True)], axis=-1)
+
+
+def to_body(orientation: np.ndarray, vector: np.ndarray) -> np.ndarray:
+    """World vectors (..., 3) in the frame of a body with the given orientation (..., 4)."""
+    return (vector[..., None, :] @ quaternion_to_matrix(orientation))[..., 0, :]

@@ -1,0 +1,45 @@
+"""The servo model's parameters. Every engine implements the same equation with them:
+
+    motor torque = clip(stiffness * error, +-stall_torque) - damping * speed
+    rotor_inertia * acceleration = motor torque - friction * sign(speed) - load
+
+`error` is the delayed target less the angle, with a dead zone as wide as the backlash.
+"""
+
+import math
+from typing import Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from spiderbot_rl.settings import Settings
+
+MAX_DELAY = 0.2  # s
+
+
+class Servo(Settings):
+    format_version: Literal[1] = 1
+    name: str
+    stall_torque: PositiveFloat  # N m
+    rated_torque: PositiveFloat | None = None  # N m, where the maker publishes one
+    no_load_speed: PositiveFloat  # rad/s
+    stiffness: PositiveFloat  # N m/rad
+    rotor_inertia: PositiveFloat  # kg m^2, seen through the gearbox
+    friction: NonNegativeFloat  # N m, dry
+    backlash: NonNegativeFloat  # rad, the whole play
+    encoder_counts: PositiveInt  # per turn
+    delay: float = Field(ge=0, le=MAX_DELAY)  # s, from a reading until its answer acts
+
+    @property
+    def damping(self) -> float:
+        """Back-EMF, N m s. It makes the torque fall in a line from stall to no-load speed."""
+        return self.stall_torque / self.no_load_speed
+
+    @property
+    def continuous_torque(self) -> float:
+        """The RMS torque that the servo can hold without overheating, N m."""
+        return self.rated_torque or self.stall_torque / 3
+
+    @property
+    def resolution(self) -> float:
+        """One encoder count, rad."""
+        return 2 * math.pi / self.encoder_counts

@@ -1,0 +1,176 @@
+"""Typed, immutable settings, read from YAML and validated once."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import yaml
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic_core import PydanticCustomError
+
+from spiderbot_rl.errors import InputError, suggest
+from spiderbot_rl.files import read_text
+
+MAX_YAML_BYTES = 1 << 20
+MAX_YAML_DEPTH = 32
+MAX_YAML_VALUES = 100_000  # counted with aliases expanded
+
+Tree = dict[str, Any]
+
+
+class Settings(BaseModel):
+    """A field added after a release needs a default that keeps stored files meaning the same."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, data: Any) -> Any:
+        if isinstance(data, Mapping):
+            for key, value in data.items():
+                if key not in cls.model_fields:
+                    raise unknown_key(key, cls.model_fields)
+                if isinstance(value, bool) and cls.model_fields[key].annotation is not bool:
+                    raise PydanticCustomError("key", "cannot be true or false.", {"key": key})
+        return data
+
+
+def unknown_key(key: object, known: Iterable[str]) -> PydanticCustomError:
+    remedy = suggest(str(key), known)
+    return PydanticCustomError("key", "unknown key. {remedy}", {"key": key, "remedy": remedy})
+
+
+def _ordered(pair: tuple[float, float]) -> tuple[float, float]:
+    if pair[0] > pair[1]:
+        raise ValueError("write the range as [lowest, highest]")
+    return pair
+
+
+Range = Annotated[tuple[float, float], AfterValidator(_ordered)]
+ModelT = TypeVar("ModelT", bound=BaseModel)
+
+
+def validate(model: type[ModelT], data: Any, source: object) -> ModelT:
+    """Build `model`, or raise one message naming the source, the key and what it should be."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+    keys = list(first["loc"])
+    if first["type"] == "key":
+        keys.append(first["ctx"]["key"])
+        problem = first["msg"]
+    elif first["type"] == "missing":
+        problem = "this is missing. Add it."
+    else:
+        problem = re.sub(r"^(Value error, |Input )", "", first["msg"])
+        if not isinstance(first["input"], Mapping):
+            problem += f" (got {first['input']!r:.60})"
+        problem += "."
+    raise InputError(": ".join(filter(None, [str(source), ".".join(map(str, keys)), problem])))
+
+
+def check_version(data: Mapping[str, Any], supported: int, source: object) -> None:
+    version = data.get("format_version", supported)
+    if isinstance(version, int) and version > supported:
+        raise InputError(
+            f"{source} has format version {version}, and this release reads up to {supported}. "
+            "Upgrade spiderbot_rl."
+        )
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads 1e-3 as a number and 010 as ten, and refuses a key that appears twice."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    problem = f"'{key.value}' appears twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+    def construct_decimal(self, node: yaml.ScalarNode) -> int:
+        return (
+            int(node.value) if node.value.lstrip("+-").isdigit() else self.construct_yaml_int(node)
+        )
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_decimal)
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
+)
+
+
+def _within_limits(tree: Any) -> bool:
+    level, count = [tree], 0
+    for _ in range(MAX_YAML_DEPTH):
+        nested = [item for item in level if isinstance(item, dict | list)]
+        count += sum(map(len, nested))
+        if count > MAX_YAML_VALUES:
+            return False
+        level = [v for item in nested for v in (item.values() if isinstance(item, dict) else item)]
+    return not level
+
+
+def parse_yaml(text: str, source: object) -> Any:
+    too_big = InputError(
+        f"{source} is nested over {MAX_YAML_DEPTH} deep or holds over {MAX_YAML_VALUES:,} values. "
+        "Is it the right file?"
+    )
+    try:
+        tree = yaml.load(text, _Loader)
+    except RecursionError:
+        raise too_big from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        remedy = "Use spaces, not tabs." if "'\\t'" in str(error.problem) else "Correct the YAML."
+        raise InputError(f"{source}, line {line}: {error.problem}. {remedy}") from None
+    except (yaml.YAMLError, ValueError) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"{source} is not YAML ({cause}). Is it the right file?") from None
+    if not _within_limits(tree):
+        raise too_big
+    return tree
+
+
+def read_yaml(path: Path) -> Tree:
+    tree = parse_yaml(read_text(path, MAX_YAML_BYTES), path)
+    if not isinstance(tree, dict):
+        raise InputError(f"{path} holds no settings. Write them as 'key: value' lines.")
+    return tree
+
+
+def to_yaml(settings: BaseModel) -> str:
+    tree = settings.model_dump(mode="json")
+    return yaml.safe_dump(tree, sort_keys=False, default_flow_style=None, allow_unicode=True)
+
+
+def merge(*trees: Mapping[str, Any]) -> Tree:
+    """Lay each tree over the ones before it, key by key."""
+    merged: Tree = {}
+    for tree in trees:
+        for key, value in tree.items():
+            if isinstance(value, Mapping):
+                below = merged.get(key)
+                merged[key] = merge(below if isinstance(below, Mapping) else {}, value)
+            else:
+                merged[key] = value
+    return merged
+
+
+def nest(dotted_key: str, value: Any) -> Tree:
+    """('a.b', 1) gives {'a': {'b': 1}}."""
+    head, _, tail = dotted_key.partition(".")
+    return {head: nest(tail, value) if tail else value}
+
+
+def parse_assignment(text: str) -> Tree:
+    """'algo.discount=0.9' gives {'algo': {'discount': 0.9}}."""
+    key, equals, value = text.partition("=")
+    if not equals or not key.strip():
+        raise InputError(f"'{text}' is not a setting. Write KEY=VALUE, such as algo.discount=0.9.")
+    return nest(key.strip(), parse_yaml(value, f"The value in '{text}'"))

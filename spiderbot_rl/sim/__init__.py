@@ -1,0 +1,1 @@
+"""Simulated robots: one protocol, and one module for each physics engine."""

@@ -1,0 +1,47 @@
+"""How the simulated robots differ from their description, and from each other."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat
+
+from spiderbot_rl.settings import Range, Settings
+
+
+def _positive(bounds: Range) -> Range:
+    if bounds[0] <= 0:
+        raise ValueError("the range must lie above 0")
+    return bounds
+
+
+def _not_negative(bounds: Range) -> Range:
+    if bounds[0] < 0:
+        raise ValueError("the range cannot go below 0")
+    return bounds
+
+
+Positive = Annotated[Range, AfterValidator(_positive)]
+NotNegative = Annotated[Range, AfterValidator(_not_negative)]
+
+
+class Randomisation(Settings):
+    """Ranges drawn from at every reset. The defaults leave the robot as it is described."""
+
+    ground_friction: Positive = (0.8, 0.8)
+    # Factors on the description's values.
+    mass: Positive = (1.0, 1.0)  # the difference rides on the body
+    stall_torque: Positive = (1.0, 1.0)
+    stiffness: Positive = (1.0, 1.0)
+    damping: Positive = (1.0, 1.0)
+    rotor_inertia: Positive = (1.0, 1.0)
+    joint_friction: NotNegative = (1.0, 1.0)
+    backlash: NotNegative = (1.0, 1.0)
+    delay: NotNegative = (1.0, 1.0)
+    zero_error: NonNegativeFloat = 0.0  # rad: the most that a joint's calibration is off
+    push_speed: NonNegativeFloat = 0.0  # m/s: the most that a shove would give a free robot
+    push_interval: PositiveFloat = 4.0  # s between shoves, on average
+
+
+class SimConfig(Settings):
+    engine: str = "mujoco"
+    robots: int = Field(default=1, ge=1, le=16384)
+    randomisation: Randomisation = Randomisation()

@@ -1,0 +1,141 @@
+"""MuJoCo: a batch of robots, stepped on a pool of threads."""
+
+import math
+
+import mujoco
+import numpy as np
+from mujoco.batch import Batch
+
+from spiderbot_rl.errors import InputError, RunError
+from spiderbot_rl.process import usable_cores
+from spiderbot_rl.robot.description import Robot
+from spiderbot_rl.robot.rotations import to_body
+from spiderbot_rl.sim.protocol import Episode, Truth
+
+MAX_PHYSICS_STEP = 0.01  # s
+GROUND_BIT = 1
+INPUTS = mujoco.mjtState.mjSTATE_CTRL | mujoco.mjtState.mjSTATE_QFRC_APPLIED
+
+
+def build_model(robot: Robot, physics_step: float) -> mujoco.MjModel:
+    """The URDF on flat ground. Sensors count contacts: each foot's, the ground's, the legs'."""
+    spec = mujoco.MjSpec.from_string(robot.urdf.text)
+    spec.option.timestep = physics_step
+    spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    spec.option.tolerance = 1e-4
+    # A diverged robot must be reported, not quietly put back on its feet.
+    spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_AUTORESET
+    spec.body(robot.urdf.root).add_freejoint()
+
+    # Everything collides with the ground, and each leg with every other leg.
+    for geom in spec.geoms:
+        geom.contype, geom.conaffinity = GROUND_BIT * bool(geom.contype), 0
+    all_legs = (2 << robot.legs.count) - 2
+    for leg, chain in enumerate(robot.chains):
+        hip = next(joint for joint in chain if joint.moves)
+        for geom in spec.body(hip.child).find_all("geom"):
+            if geom.contype:
+                geom.contype, geom.conaffinity = GROUND_BIT | 2 << leg, all_legs ^ 2 << leg
+    # Its priority makes the ground's friction the contact's, whatever the feet's is.
+    spec.worldbody.add_geom(
+        name="ground", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], contype=0, priority=1
+    )
+
+    for name in robot.joint_names:
+        spec.joint(name).actfrclimited = False  # the servo model sets the limit, not the URDF
+        servo = spec.add_actuator(target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
+        servo.set_to_position(kp=robot.servo.stiffness)
+        servo.forcelimited, servo.forcerange = True, np.array([-1, 1]) * robot.servo.stall_torque
+
+    counter = {"type": mujoco.mjtSensor.mjSENS_CONTACT, "intprm": [1, 0, 1]}  # "found", one slot
+    by_geom, by_subtree = mujoco.mjtObj.mjOBJ_GEOM, mujoco.mjtObj.mjOBJ_XBODY
+    for foot in robot.config.feet:
+        ball = next(geom for geom in spec.body(foot).geoms if geom.contype)
+        ball.name = f"{foot}/ball"
+        spec.add_sensor(
+            **counter, objtype=by_geom, objname=ball.name, reftype=by_geom, refname="ground"
+        )
+    spec.add_sensor(**counter, objtype=by_geom, objname="ground")
+    root = robot.urdf.root
+    spec.add_sensor(**counter, objtype=by_subtree, objname=root, reftype=by_subtree, refname=root)
+    return spec.compile()
+
+
+class MujocoEngine:
+    def __init__(self, robot: Robot, count: int) -> None:
+        self.substeps = math.ceil(robot.control_period / MAX_PHYSICS_STEP - 1e-9)
+        self._period = robot.control_period
+        try:
+            model = build_model(robot, robot.control_period / self.substeps)
+        except ValueError as error:
+            cause = " ".join(str(error).split())
+            raise InputError(f"MuJoCo refuses {robot.urdf.source}: {cause}. Correct it.") from None
+        self._batch = batch = Batch(model, count, min(count, usable_cores()))
+        self._angles = np.array([model.joint(name).qposadr[0] for name in robot.joint_names])
+        self._speeds = np.array([model.joint(name).dofadr[0] for name in robot.joint_names])
+        self._body, self._ground = model.body(robot.urdf.root).id, model.geom("ground").id
+        self._body_mass = float(model.body_mass[self._body])
+        self._qpos, self._qvel, self._time = map(batch.bind, ("qpos", "qvel", "time"))
+        self._inputs = np.zeros((count, self.substeps, model.nu + model.nv))
+        self._damping, self._torque = np.zeros((2, count, model.nu))
+        self._contacts = np.zeros((count, self.substeps, model.nsensordata))
+
+    def reset(self, which: np.ndarray, episode: Episode) -> Truth:
+        batch, field = self._batch, self._batch.expand
+        joints = np.ix_(which, self._speeds)
+        field("geom_friction")[which, self._ground, 0] = episode.ground_friction
+        mass = np.maximum(self._body_mass + episode.payload, 0.1 * self._body_mass)
+        field("body_mass")[which, self._body] = mass
+        field("actuator_gainprm")[which, :, 0] = episode.stiffness
+        field("actuator_biasprm")[which, :, 1] = -episode.stiffness
+        field("actuator_forcerange")[which] = episode.stall_torque[..., None] * [-1, 1]
+        field("dof_damping")[joints] = self._damping[which] = episode.damping
+        field("dof_armature")[joints] = episode.rotor_inertia
+        field("dof_frictionloss")[joints] = episode.joint_friction
+        batch.set_const(which)
+        batch.reset(which, stage=mujoco.mjtStage.mjSTAGE_NONE)
+        self._qpos[which, :3] = episode.position
+        self._qpos[which, 3:7] = episode.orientation[:, [3, 0, 1, 2]]
+        self._qpos[np.ix_(which, self._angles)] = episode.joint_position
+        self._torque[which] = self._contacts[which] = 0
+        return self._truth()
+
+    def step(self, joint_target: np.ndarray, push: np.ndarray) -> Truth:
+        joints = joint_target.shape[-1]
+        self._inputs[..., :joints] = joint_target
+        self._inputs[..., joints : joints + 3] = push[:, None]
+        due = self._time + self._period
+        fields = ("qvel", "actuator_force", "sensordata")
+        log = self._batch.rollout(self.substeps, self._inputs, INPUTS, record=fields)
+        if np.abs(self._time - due).max() > 1e-6:  # a robot that MuJoCo warns about stops stepping
+            raise RunError(
+                "The mujoco simulation diverged. "
+                "Check the robot's masses, inertias and servo stiffness."
+            )
+        torque = log["actuator_force"] - self._damping[:, None] * log["qvel"][..., self._speeds]
+        self._torque = np.sqrt(np.square(torque).mean(axis=1))
+        self._contacts = log["sensordata"]
+        return self._truth()
+
+    def close(self) -> None:
+        """The threads end with the batch."""
+
+    def _truth(self) -> Truth:
+        orientation = self._qpos[:, [4, 5, 6, 3]]
+        feet, ground, legs = (self._contacts[..., part] for part in (slice(-2), -2, -1))
+        return Truth(
+            position=self._qpos[:, :3].copy(),
+            orientation=orientation,
+            linear_velocity=to_body(orientation, self._qvel[:, :3]),
+            angular_velocity=self._qvel[:, 3:6].copy(),
+            joint_position=self._qpos[:, self._angles],
+            joint_velocity=self._qvel[:, self._speeds],
+            joint_torque=self._torque.copy(),
+            foot_contact=feet[:, -1] > 0,
+            fallen=(ground > feet.sum(axis=-1)).any(axis=1),
+            legs_struck=legs.sum(axis=1) > 0,
+            time=self._time.reshape(-1).copy(),
+        )
+
+
+create = MujocoEngine

@@ -1,0 +1,74 @@
+"""What a simulator offers a task, and what a physics engine offers a simulator.
+
+Arrays are batch-first: B robots, L legs, J joints, S physics steps in a control period.
+"""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from spiderbot_rl.robot.readings import Readings
+
+
+class Truth(NamedTuple):
+    """The exact state at the end of a control period."""
+
+    position: np.ndarray  # (B, 3) m, world frame
+    orientation: np.ndarray  # (B, 4) x, y, z, w
+    linear_velocity: np.ndarray  # (B, 3) m/s, body frame
+    angular_velocity: np.ndarray  # (B, 3) rad/s, body frame
+    joint_position: np.ndarray  # (B, J) rad
+    joint_velocity: np.ndarray  # (B, J) rad/s
+    joint_torque: np.ndarray  # (B, J) N m: motor torque net of back-EMF, RMS over the period
+    foot_contact: np.ndarray  # (B, L) bool
+    fallen: np.ndarray  # (B,) bool: something other than a foot touched the ground
+    legs_struck: np.ndarray  # (B,) bool: two legs touched
+    time: np.ndarray  # (B,) s since the robot's reset, by the engine's own clock
+
+
+class Frame(NamedTuple):
+    readings: Readings
+    truth: Truth
+
+
+class Simulator(Protocol):
+    """Robots that take joint targets and return readings, one control period at a time."""
+
+    count: int
+
+    def reset(self, which: np.ndarray) -> Frame:
+        """Stand the robots with these indices at the origin. The frame covers all robots."""
+
+    def step(self, joint_target: np.ndarray) -> Frame:
+        """Advance by one control period towards the targets (B, J), in rad."""
+
+    def close(self) -> None: ...
+
+
+class Episode(NamedTuple):
+    """How each of the robots being reset starts, and its physics until the next reset."""
+
+    position: np.ndarray  # (B, 3) m
+    orientation: np.ndarray  # (B, 4) x, y, z, w
+    joint_position: np.ndarray  # (B, J) rad
+    ground_friction: np.ndarray  # (B,)
+    payload: np.ndarray  # (B,) kg added to the body
+    stall_torque: np.ndarray  # (B, J), like the rest; units as in `Servo`
+    stiffness: np.ndarray
+    damping: np.ndarray
+    rotor_inertia: np.ndarray
+    joint_friction: np.ndarray
+
+
+class Engine(Protocol):
+    """Rigid bodies on flat ground, driven by the equation in `robot.servo`."""
+
+    substeps: int
+
+    def reset(self, which: np.ndarray, episode: Episode) -> Truth:
+        """Restart the robots with these indices, at rest. The result covers all robots."""
+
+    def step(self, joint_target: np.ndarray, push: np.ndarray) -> Truth:
+        """Advance under targets (B, S, J), with a force (B, 3) on the body in the world frame."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,141 @@
+"""A physics engine made into robots: limits, delay, backlash, shoves and imperfect sensors.
+
+All of that happens here, once, so that it is the same in every engine.
+"""
+
+import math
+from threading import Event
+
+import numpy as np
+
+from spiderbot_rl.control.limits import limit_targets
+from spiderbot_rl.errors import RunError, StopRequested
+from spiderbot_rl.robot.description import Robot
+from spiderbot_rl.robot.readings import Readings
+from spiderbot_rl.robot.rotations import multiply, rpy_to_quaternion
+from spiderbot_rl.sim.config import SimConfig
+from spiderbot_rl.sim.engines import load_engine
+from spiderbot_rl.sim.protocol import Episode, Frame, Truth
+
+START_SCATTER = 0.03  # rad: the most that a joint starts away from the standing pose
+DIVERGED_SPEED = 1000.0  # rad/s, which no servo's joint comes near
+
+
+class DelayLine:
+    """Holds each target for a control period and hands it on late, by any fraction of a period."""
+
+    def __init__(self, robots: int, joints: int, substeps: int, longest: float) -> None:
+        """Delays are in control periods."""
+        self._edges = np.linspace(0, 1, substeps + 1)[:, None]
+        self._ages = np.arange(math.ceil(longest) + 1)
+        self._history = np.zeros((robots, len(self._ages), joints))  # the newest first
+        self._weights = np.zeros((robots, substeps, len(self._ages)))
+
+    def reset(self, which: np.ndarray, target: np.ndarray, delay: np.ndarray) -> None:
+        self._history[which] = target[:, None]
+        # The share of each physics step during which the target of each age is the one in force.
+        elapsed = (self._edges + self._ages - delay[:, None, None]).clip(0, 1)
+        self._weights[which] = np.diff(elapsed, axis=1) * (len(self._edges) - 1)
+
+    def push(self, target: np.ndarray) -> np.ndarray:
+        """Take targets (B, J) and give the ones in force at each physics step (B, S, J)."""
+        self._history[:, 1:] = self._history[:, :-1]
+        self._history[:, 0] = target
+        return self._weights @ self._history
+
+
+class SimulatedRobots:
+    """The `Simulator` for every engine."""
+
+    def __init__(
+        self, robot: Robot, config: SimConfig, seed: int, stop: Event | None = None
+    ) -> None:
+        """Once `stop` is set, a step raises StopRequested."""
+        self._stop = stop
+        self.count = config.robots
+        self._robot, self._ranges, self._engine_name = robot, config.randomisation, config.engine
+        self._random = np.random.default_rng(seed)
+        self._engine = load_engine(config.engine)(robot, self.count)
+        shape = (self.count, len(robot.joint_names))
+        self._target, self._half_play, self._zero_error, self._angle = np.zeros((4, *shape))
+        self._delay = robot.servo.delay / robot.control_period
+        longest = self._delay * self._ranges.delay[1]
+        self._delay_line = DelayLine(*shape, self._engine.substeps, longest)
+
+    def reset(self, which: np.ndarray) -> Frame:
+        robot, servo, ranges, random = self._robot, self._robot.servo, self._ranges, self._random
+        robots = len(which)
+        joints = (robots, len(robot.joint_names))
+        scatter = random.uniform(-START_SCATTER, START_SCATTER, joints)
+        angle = (robot.stand_pose + scatter).clip(robot.lower, robot.upper)
+        position = np.zeros((robots, 3))
+        position[:, 2] = (robot.foot_radius - robot.foot_positions(angle)[..., 2]).max(axis=1)
+        episode = Episode(
+            position=position,
+            orientation=rpy_to_quaternion(0, 0, np.zeros(robots)),
+            joint_position=angle,
+            ground_friction=random.uniform(*ranges.ground_friction, robots),
+            payload=robot.mass * (random.uniform(*ranges.mass, robots) - 1),
+            stall_torque=servo.stall_torque * random.uniform(*ranges.stall_torque, joints),
+            stiffness=servo.stiffness * self._vary(ranges.stiffness, joints),
+            damping=servo.damping * self._vary(ranges.damping, joints),
+            rotor_inertia=servo.rotor_inertia * self._vary(ranges.rotor_inertia, joints),
+            joint_friction=servo.friction * self._vary(ranges.joint_friction, joints),
+        )
+        self._half_play[which] = servo.backlash / 2 * random.uniform(*ranges.backlash, joints)
+        self._zero_error[which] = random.uniform(-ranges.zero_error, ranges.zero_error, joints)
+        self._target[which] = robot.stand_pose
+        delay = self._delay * random.uniform(*ranges.delay, robots)
+        self._delay_line.reset(which, self._target[which], delay)
+        return self._sense(self._engine.reset(which, episode))
+
+    def step(self, joint_target: np.ndarray) -> Frame:
+        if self._stop and self._stop.is_set():
+            raise StopRequested
+        self._target = limit_targets(self._robot, joint_target, self._target)
+        goal = self._delay_line.push(self._to_counts(self._target) - self._zero_error)
+        half_play = self._half_play[:, None]
+        goal -= (goal - self._angle[:, None]).clip(-half_play, half_play)
+        return self._sense(self._engine.step(goal, self._shoves()))
+
+    def close(self) -> None:
+        self._engine.close()
+
+    def _vary(self, bounds: tuple[float, float], shape: tuple[int, int]) -> np.ndarray:
+        """Factors that are mostly common to a robot's servos, as a wrong estimate would be."""
+        common = self._random.uniform(*bounds, (shape[0], 1))
+        return 0.8 * common + 0.2 * self._random.uniform(*bounds, shape)
+
+    def _to_counts(self, angle: np.ndarray) -> np.ndarray:
+        resolution = self._robot.servo.resolution
+        return np.rint(angle / resolution) * resolution
+
+    def _shoves(self) -> np.ndarray:
+        period, ranges = self._robot.control_period, self._ranges
+        chance, strength, turns = self._random.random((3, self.count))
+        shoved = chance < period / ranges.push_interval
+        force = shoved * strength * ranges.push_speed * self._robot.mass / period
+        heading = 2 * np.pi * turns
+        return np.stack([force * np.cos(heading), force * np.sin(heading), 0 * force], axis=1)
+
+    def _sense(self, truth: Truth) -> Frame:
+        calm = np.abs(truth.joint_velocity).max() < DIVERGED_SPEED
+        if not (calm and np.isfinite(truth.position).all()):
+            raise RunError(
+                f"The {self._engine_name} simulation diverged. "
+                "Check the robot's masses, inertias and servo stiffness."
+            )
+        self._angle = truth.joint_position
+        noise, normal = self._robot.config.noise, self._random.normal
+        half_tilt = normal(0, noise.orientation / 2, (self.count, 3))
+        tilt = np.concatenate([half_tilt, np.ones((self.count, 1))], axis=1)
+        tilt /= np.linalg.norm(tilt, axis=1, keepdims=True)
+        angle = truth.joint_position + self._zero_error
+        readings = Readings(
+            joint_position=self._to_counts(angle + normal(0, noise.joint_position, angle.shape)),
+            joint_velocity=truth.joint_velocity + normal(0, noise.joint_velocity, angle.shape),
+            orientation=multiply(truth.orientation, tilt),
+            angular_velocity=truth.angular_velocity
+            + normal(0, noise.angular_velocity, (self.count, 3)),
+        )
+        return Frame(readings, truth)
