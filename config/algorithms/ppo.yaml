@@ -1,0 +1,19 @@
+algo:
+  name: ppo
+  actor: {layout: shared, hidden: [64, 64]}   # layout: shared by the legs, or whole_body
+  critic: {layout: shared, hidden: [64, 64]}
+  batch: 1024             # steps collected for each update, over all robots
+  epochs: 3
+  minibatches: 4
+  discount: 0.88
+  gae_lambda: 0.9
+  clip: 0.2
+  entropy: 0.01           # weight of the bonus
+  initial_std: 0.3        # of the actions
+  learning_rate: 0.005
+  target_kl: 0.02         # the actor's rate adapts to this; null keeps it fixed
+  max_gradient_norm: 1.0
+  averaging: 0.2          # the share by which the exported actor follows each update
+
+sim:
+  robots: 128

@@ -1,0 +1,44 @@
+"""The latest stretch of experience, for algorithms that learn on-policy."""
+
+import torch
+from torch import Tensor
+
+from spiderbot_rl.tasks.protocol import Spaces, Step
+
+
+class Rollout:
+    """T steps of B robots, in arrays that are allocated once."""
+
+    def __init__(self, length: int, robots: int, spaces: Spaces, device: str) -> None:
+        legs = (length, robots, spaces.legs)
+        self.observation = torch.zeros((*legs, spaces.critic_features), device=device)
+        self.final_observation = torch.zeros_like(self.observation)
+        self.action = torch.zeros((*legs, spaces.actions), device=device)
+        self.reward = torch.zeros(legs, device=device)
+        self.terminated = torch.zeros((length, robots, 1), dtype=torch.bool, device=device)
+        self.truncated = torch.zeros_like(self.terminated)
+        self._next = 0
+
+    def add(self, observation: Tensor, action: Tensor, step: Step) -> bool:
+        """Store one step, and tell whether it completes the rollout."""
+        t = self._next
+        self.observation[t], self.final_observation[t] = observation, step.final_observation
+        self.action[t], self.reward[t] = action, step.reward
+        self.terminated[t, :, 0], self.truncated[t, :, 0] = step.terminated, step.truncated
+        self._next = (t + 1) % len(self.reward)
+        return self._next == 0
+
+
+def estimate_advantages(
+    rollout: Rollout, value: Tensor, next_value: Tensor, discount: float, decay: float
+) -> Tensor:
+    """Generalised advantage estimation (Schulman et al., 2016), with `decay` as its lambda.
+
+    `next_value` (T, B, L) is that of the final observation, so a time limit bootstraps from the
+    state that it cut off. Nothing flows back across the end of an episode.
+    """
+    advantage = rollout.reward + discount * next_value * ~rollout.terminated - value
+    carried = discount * decay * ~(rollout.terminated | rollout.truncated)
+    for t in reversed(range(len(advantage) - 1)):
+        advantage[t] += carried[t] * advantage[t + 1]
+    return advantage

@@ -1,0 +1,1 @@
+"""What the robot observes, how it acts and what it is rewarded for."""

@@ -1,0 +1,93 @@
+"""Everything that a reward or a critic may want to know about one control step."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from spiderbot_rl.robot.description import Robot
+from spiderbot_rl.robot.rotations import quaternion_to_matrix
+from spiderbot_rl.sim.protocol import Truth
+
+
+class Body:
+    """The truth, and the geometry that follows from it."""
+
+    def __init__(self, robot: Robot, truth: Truth) -> None:
+        self.robot, self.truth = robot, truth
+        self.feet = robot.foot_positions(truth.joint_position)  # (B, L, 3) m, body frame
+        # (B, 3), as in a command: forward m/s, left m/s, turn rad/s
+        self.rates = np.hstack([truth.linear_velocity[:, :2], truth.angular_velocity[:, 2:]])
+        self.rotation = quaternion_to_matrix(truth.orientation)  # (B, 3, 3), body to world
+        self.up = self.rotation[:, 2]  # (B, 3): the world's z axis in the body frame
+        centre_height = (self.feet @ self.up[..., None])[..., 0] + truth.position[:, 2:]
+        self.foot_height = centre_height - robot.foot_radius  # (B, L) m above the ground
+
+    def critic_features(self, held_action: np.ndarray, drift: np.ndarray) -> np.ndarray:
+        """What the critic sees of each leg besides the actor's features, scaled to about 1."""
+        robot, truth = self.robot, self.truth
+        features = np.empty((*self.foot_height.shape, count_critic_features(robot)), np.float32)
+        velocity = (truth.linear_velocity @ robot.legs.frames).swapaxes(0, 1)
+        features[..., :3] = velocity / (0.2 * robot.scale)
+        features[..., 3] = (truth.position[:, 2:] - robot.stand_height) / (0.02 * robot.scale)
+        features[..., 4] = self.foot_height / (0.03 * robot.scale)
+        features[..., 5] = truth.foot_contact
+        features[..., 6] = truth.foot_contact.mean(axis=1, keepdims=True)
+        features[..., 7] = truth.legs_struck[:, None]
+        angle = (truth.joint_position - robot.stand_pose).reshape(held_action.shape)
+        speed = truth.joint_velocity.reshape(held_action.shape)
+        joints = [angle * robot.legs.signs / 0.25, speed * robot.legs.signs / 2, held_action * 2.5]
+        units = np.array([0.05 * robot.scale, 0.05 * robot.scale, 0.15])
+        features[..., 8:11] = ((drift / units) @ robot.legs.frames).swapaxes(0, 1)
+        features[..., 11:] = np.concatenate(joints, axis=2)
+        return features
+
+
+def count_critic_features(robot: Robot) -> int:
+    return 11 + 3 * robot.legs.joints_per_leg
+
+
+@dataclass(frozen=True)
+class Moment:
+    before: Body
+    after: Body
+    command: np.ndarray  # (B, 3): forward m/s, left m/s, turn rad/s
+    drift: np.ndarray  # (B, 3): `error`, averaged over about the last stride
+    swing: np.ndarray  # (B, L) in [-1, 1]: above 0 while the gait clock wants the foot up
+    action: np.ndarray  # (B, L, N) in [-1, 1]
+    last_action: np.ndarray  # (B, L, N)
+
+    @property
+    def robot(self) -> Robot:
+        return self.after.robot
+
+    @property
+    def truth(self) -> Truth:
+        return self.after.truth
+
+    @cached_property
+    def error(self) -> np.ndarray:
+        """(B, 3): the forward, left and turn rates, less the command."""
+        return self.after.rates - self.command
+
+    @cached_property
+    def speed_error(self) -> np.ndarray:
+        """(B, 1) m/s."""
+        return np.hypot(self.error[:, :1], self.error[:, 1:2])
+
+    @cached_property
+    def turn_error(self) -> np.ndarray:
+        """(B, 1) rad/s."""
+        return np.abs(self.error[:, 2:])
+
+    def foot_speed(self, velocity: np.ndarray, turn: np.ndarray) -> np.ndarray:
+        """How fast each foot would slide (B, L), m/s, under a body moving at these rates."""
+        feet = self.after.feet
+        own = (feet - self.before.feet) / self.robot.control_period
+        x = own[..., 0] + velocity[:, 0:1] - turn * feet[..., 1]
+        y = own[..., 1] + velocity[:, 1:2] + turn * feet[..., 0]
+        return np.hypot(x, y)
+
+    def by_leg(self, values: np.ndarray) -> np.ndarray:
+        """(B, J) to (B, L, N)."""
+        return values.reshape(self.action.shape)

@@ -1,0 +1,113 @@
+"""Reward terms. Each gives (B, 1) for the whole robot or (B, L) for each leg's own doing.
+
+A term is a function here and a weight in the task's YAML. Penalties are positive amounts with
+negative weights. Lengths and speeds are for spider8, and scale with the robot's legs.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from spiderbot_rl.tasks.moment import Moment
+
+Term = Callable[[Moment], np.ndarray]
+TERMS: dict[str, Term] = {}
+FOOT_LIFT = 0.035  # m at the top of a swing
+
+
+def term(function: Term) -> Term:
+    TERMS[function.__name__] = function
+    return function
+
+
+def _closeness(error: np.ndarray, width: float) -> np.ndarray:
+    """1 at no error and 1/2 at `width`. Its long tail still slopes where a new policy starts."""
+    return 1 / (1 + np.square(error / width))
+
+
+@term
+def track_speed(now: Moment) -> np.ndarray:
+    return _closeness(now.speed_error, 0.12 * now.robot.scale)
+
+
+@term
+def track_turn(now: Moment) -> np.ndarray:
+    return _closeness(now.turn_error, 0.35)
+
+
+@term
+def catch_up(now: Moment) -> np.ndarray:
+    """Movement against the recent mean error.
+
+    A gait's speed ripples. The two terms above are happiest when its peaks match the command,
+    which leaves the mean short; this one pays until the mean matches.
+    """
+    units = np.array([0.1 * now.robot.scale, 0.1 * now.robot.scale, 0.24])
+    error, drift = now.error / units, now.drift / units
+    return -(drift.clip(-0.5, 0.5) * (error - drift)).sum(axis=1, keepdims=True)
+
+
+@term
+def carry(now: Moment) -> np.ndarray:
+    """A leg's share of the tracking: on its turn to stand, it moves the body as commanded."""
+    error = now.foot_speed(now.command, now.command[:, 2:])
+    return (now.swing <= 0) * _closeness(error, 0.12 * now.robot.scale)
+
+
+@term
+def reach(now: Moment) -> np.ndarray:
+    """On its turn to swing, a foot wins back the ground that it gave while it stood."""
+    error = now.foot_speed(-now.command, -now.command[:, 2:])
+    return (now.swing > 0) * _closeness(error, 0.2 * now.robot.scale)
+
+
+@term
+def foot_lift(now: Moment) -> np.ndarray:
+    """The foot rises and falls with the gait clock, and stays down on a stop."""
+    lift = FOOT_LIFT * now.robot.scale
+    return _closeness(now.after.foot_height - lift * now.swing.clip(min=0), 0.35 * lift)
+
+
+@term
+def foot_slip(now: Moment) -> np.ndarray:
+    speed = now.foot_speed(now.truth.linear_velocity, now.truth.angular_velocity[:, 2:])
+    return now.truth.foot_contact * speed / now.robot.scale
+
+
+@term
+def torque(now: Moment) -> np.ndarray:
+    """Heat, in units of what one servo can shed."""
+    load = now.truth.joint_torque / now.robot.servo.continuous_torque
+    return now.by_leg(np.square(load)).sum(axis=-1)
+
+
+@term
+def action_rate(now: Moment) -> np.ndarray:
+    return np.square(now.action - now.last_action).sum(axis=-1)
+
+
+@term
+def posture(now: Moment) -> np.ndarray:
+    """Squared distance from the standing pose, rad^2."""
+    return now.by_leg(np.square(now.truth.joint_position - now.robot.stand_pose)).sum(axis=-1)
+
+
+@term
+def wobble(now: Moment) -> np.ndarray:
+    """Squared roll and pitch rates, (rad/s)^2."""
+    return np.square(now.truth.angular_velocity[:, :2]).sum(axis=1, keepdims=True)
+
+
+@term
+def tilt(now: Moment) -> np.ndarray:
+    return np.square(now.after.up[:, :2]).sum(axis=1, keepdims=True)
+
+
+@term
+def strike(now: Moment) -> np.ndarray:
+    return now.truth.legs_struck[:, None]
+
+
+@term
+def fall(now: Moment) -> np.ndarray:
+    return now.truth.fallen[:, None]

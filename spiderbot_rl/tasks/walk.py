@@ -1,0 +1,39 @@
+"""The walk task: follow a velocity command in any direction, and stop."""
+
+import numpy as np
+
+from spiderbot_rl.robot.description import Robot
+from spiderbot_rl.tasks.config import TaskConfig
+from spiderbot_rl.tasks.moment import Moment
+
+
+class WalkTask:
+    metric_names = ("speed_error", "turn_error", "falls")
+
+    def __init__(
+        self, robot: Robot, config: TaskConfig, count: int, random: np.random.Generator
+    ) -> None:
+        self.command = np.zeros((count, 3))
+        self._slowest, self._fastest = robot.config.commands.bounds()
+        self._change_chance = robot.control_period / config.command_seconds
+        self._stop_share, self._random = config.stop_share, random
+
+    def reset(self, which: np.ndarray) -> None:
+        """Draw new commands. People mostly drive along one or two axes, so each is often 0."""
+        random, count = self._random, len(which)
+        used = random.random((count, 3)) < 0.4
+        used[np.arange(count), random.integers(3, size=count)] = True
+        used &= random.random((count, 1)) >= self._stop_share
+        self.command = self.command.copy()  # a Moment may still hold the old one
+        self.command[which] = used * random.uniform(self._slowest, self._fastest, (count, 3))
+
+    def advance(self) -> None:
+        changing = np.flatnonzero(self._random.random(len(self.command)) < self._change_chance)
+        if len(changing):
+            self.reset(changing)
+
+    def terminated(self, now: Moment) -> np.ndarray:
+        return now.truth.fallen
+
+    def metrics(self, now: Moment) -> list[float]:
+        return [now.speed_error.mean(), now.turn_error.mean(), now.truth.fallen.mean()]

@@ -1,0 +1,128 @@
+"""A run's settings: the bundled defaults, overlaid by the user's, validated once."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import torch
+from pydantic import Field, PositiveFloat, PositiveInt, SerializeAsAny, field_validator
+
+from spiderbot_rl.agents.algorithms import ALGORITHMS
+from spiderbot_rl.agents.protocol import AlgoConfig
+from spiderbot_rl.errors import InputError, suggest
+from spiderbot_rl.files import find_bundled
+from spiderbot_rl.robot.description import (
+    DEFAULT_ROBOT,
+    RobotConfig,
+    read_robot_file,
+    resolve_references,
+)
+from spiderbot_rl.settings import (
+    Settings,
+    Tree,
+    check_version,
+    merge,
+    nest,
+    parse_assignment,
+    read_yaml,
+    validate,
+)
+from spiderbot_rl.sim.config import SimConfig
+from spiderbot_rl.tasks.config import TaskConfig
+
+DEFAULT_STEP_LIMIT = 1_500_000
+# Each of these flags is short for one key. So is the same word in a file: `algo: ppo`.
+SHORT_FORMS = {"task": "name", "algo": "name", "sim": "engine"}
+RESUME_MAY_CHANGE = ("steps", "minutes", "device", "stop_at_gate", "evaluate_every")
+
+
+class RunConfig(Settings):
+    format_version: Literal[1] = 1
+    seed: int = Field(default=0, ge=0, lt=1 << 32)
+    steps: PositiveInt | None = None  # the most to train for, counted over all robots
+    minutes: PositiveFloat | None = None  # the longest to train for, at one sitting
+    device: Literal["cpu", "cuda"] = "cpu"
+    stop_at_gate: bool = True
+    evaluate_every: PositiveInt
+    task: TaskConfig
+    algo: SerializeAsAny[AlgoConfig]
+    sim: SimConfig
+    robot: RobotConfig
+
+    @field_validator("algo", mode="before")
+    @classmethod
+    def _as_its_own_type(cls, tree: Any) -> Any:
+        if not isinstance(tree, Mapping):
+            return tree
+        name = str(tree.get("name"))
+        if name not in ALGORITHMS:
+            raise ValueError(f"unknown algorithm. {suggest(name, ALGORITHMS).rstrip('.')}")
+        return ALGORITHMS[name].config.model_validate(tree)
+
+    @property
+    def has_budget(self) -> bool:
+        return self.steps is not None or self.minutes is not None
+
+    @property
+    def step_limit(self) -> int | None:
+        return self.steps if self.has_budget else DEFAULT_STEP_LIMIT
+
+
+def user_settings(
+    flags: Mapping[str, Any], file: Path | None = None, assignments: Iterable[str] = ()
+) -> Tree:
+    """What the user asked for: --set over flags over the --config file. None means not given."""
+    layers = [_spell_out({key: value for key, value in flags.items() if value is not None}, Path())]
+    if file is not None:
+        tree = read_yaml(file)
+        check_version(tree, 1, file)
+        layers.insert(0, _spell_out(tree, file.parent))
+    layers += [_spell_out(parse_assignment(text), Path()) for text in assignments]
+    merged: Tree = {}
+    for layer in layers:
+        if isinstance(layer.get("robot"), dict) and "feet" in layer["robot"]:
+            merged.pop("robot", None)  # a whole robot replaces another, and takes nothing from it
+        merged = merge(merged, layer)
+    return merged
+
+
+def _spell_out(tree: Tree, folder: Path) -> Tree:
+    tree = dict(tree)
+    for section, key in SHORT_FORMS.items():
+        if section in tree and not isinstance(tree[section], dict):
+            tree[section] = nest(key, tree[section])
+    if isinstance(robot := tree.get("robot"), dict):
+        tree["robot"] = resolve_references(robot, folder)
+    elif "robot" in tree:
+        tree["robot"] = read_robot_file(str(robot), folder)
+    return tree
+
+
+def resolve_config(user: Tree) -> RunConfig:
+    """The task's defaults, then the algorithm's, then the user's settings."""
+    task = read_yaml(find_bundled("task", str(user.get("task", {}).get("name", "walk"))))
+    algo = read_yaml(find_bundled("algorithm", str(user.get("algo", {}).get("name", "ppo"))))
+    robot = {} if "urdf" in user.get("robot", {}) else read_robot_file(DEFAULT_ROBOT)
+    return _checked(merge(task, algo, {"robot": robot}, user))
+
+
+def amend_config(stored: RunConfig, user: Tree) -> RunConfig:
+    """A resumed run's settings. A new budget replaces the old one; what it learns cannot change."""
+    tree = stored.model_dump()
+    if "steps" in user or "minutes" in user:
+        tree |= {"steps": None, "minutes": None}
+    amended = _checked(merge(tree, user))
+    for key in RunConfig.model_fields:
+        if key not in RESUME_MAY_CHANGE and getattr(amended, key) != getattr(stored, key):
+            raise InputError(
+                f"A resumed run keeps its '{key}'; only {', '.join(RESUME_MAY_CHANGE)} may change. "
+                "Leave it out, or start a new run."
+            )
+    return amended
+
+
+def _checked(tree: Tree) -> RunConfig:
+    config = validate(RunConfig, tree, "Bad setting")
+    if config.device == "cuda" and not torch.cuda.is_available():
+        raise InputError("This torch finds no CUDA device. Use --device cpu.")
+    return config

@@ -1,0 +1,45 @@
+"""Show a run's progress: one live line on a terminal, and a line every few seconds in a log."""
+
+import math
+import time
+from collections.abc import Mapping
+from datetime import timedelta
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from spiderbot_rl.training.scorecard import Scorecard
+
+LOG_INTERVAL = 5.0  # s
+SHOWN = {"speed_error": "tracking error {:.3f} m/s"}
+
+
+class Display:
+    def __init__(self) -> None:
+        self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
+        self._live = Live(console=self._console, auto_refresh=False, transient=True)
+        self._logged = -math.inf
+
+    def say(self, text: str) -> None:
+        self._console.print(text)
+
+    def progress(self, steps: int, seconds_left: float, row: Mapping[str, float]) -> None:
+        parts = [f"{steps:,} steps", f"{row['steps_per_second']:,.0f} steps/s"]
+        parts += [form.format(row[name]) for name, form in SHOWN.items() if name in row]
+        parts.append(f"at most {timedelta(seconds=round(min(max(seconds_left, 0), 1e9)))} left")
+        line = " | ".join(parts)
+        if self._console.is_terminal:
+            self._live.start()
+            self._live.update(Text(line, style="bold"), refresh=True)
+        elif time.monotonic() - self._logged >= LOG_INTERVAL:
+            self._logged = time.monotonic()
+            self.say(line)
+
+    def gate(self, steps: int, card: Scorecard) -> None:
+        failing = ", ".join(check.name for check in card.checks if not check.passed)
+        verdict = f"not yet ({failing})" if failing else "passed"
+        self.say(f"{card.title} at {steps:,} steps: {verdict}")
+
+    def close(self) -> None:
+        self._live.stop()

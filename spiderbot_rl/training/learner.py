@@ -1,0 +1,95 @@
+"""An agent with all that its run has achieved so far: the contents of a checkpoint."""
+
+import copy
+from typing import Any
+
+import torch
+
+from spiderbot_rl.agents.algorithms import ALGORITHMS
+from spiderbot_rl.errors import InputError, RunError
+from spiderbot_rl.files import write_atomically
+from spiderbot_rl.robot.description import Robot
+from spiderbot_rl.tasks.interface import Interface
+from spiderbot_rl.training.config import RunConfig
+from spiderbot_rl.training.evaluation import Standing
+from spiderbot_rl.training.export import export_policy
+from spiderbot_rl.training.run_folder import RunFolder, read_checkpoint
+
+
+class Learner:
+    """It starts from the run's newest checkpoint, or from random weights if there is none."""
+
+    def __init__(self, run: RunFolder, config: RunConfig, robot: Robot) -> None:
+        self.run, self.config, self.robot = run, config, robot
+        torch.manual_seed(config.seed)
+        spaces = Interface(robot, config.task).spaces
+        build = ALGORITHMS[config.algo.name].build
+        self.agent = build(config.algo, spaces, config.sim.robots, config.device)
+        self.steps, self.seconds = 0, 0.0
+        self.best: Standing | None = None
+        self._best_actor = copy.deepcopy(self.agent.actor)
+        if checkpoints := run.checkpoints():
+            try:
+                self._restore(read_checkpoint(checkpoints[-1]))
+            except (KeyError, RuntimeError, TypeError, ValueError):
+                raise InputError(
+                    f"{checkpoints[-1]} does not match the run's config.yaml. "
+                    "Undo any edit to that file, or start a new run."
+                ) from None
+
+    @property
+    def env_seed(self) -> int:
+        """A resumed run must not live through its first episodes again."""
+        return self.config.seed + (self.steps << 32)
+
+    def export(self) -> bytes:
+        self._check_finite()
+        return export_policy(self.agent.actor, self.robot, self.config)
+
+    def export_best(self) -> None:
+        """Write policy.onnx. Until a gate has been tried, the latest policy is the best known."""
+        actor = self._best_actor if self.best else self.agent.actor
+        write_atomically(self.run.policy, export_policy(actor, self.robot, self.config))
+
+    def keep_if_best(self, standing: Standing, policy_file: bytes) -> None:
+        if self.best is None or standing > self.best:
+            self.best = standing
+            self._best_actor.load_state_dict(self.agent.actor.state_dict())
+            self.save()
+            write_atomically(self.run.policy, policy_file)
+
+    def save(self) -> None:
+        self._check_finite()
+        state = {
+            "steps": self.steps,
+            "seconds": self.seconds,
+            "agent": self.agent.state_dict(),
+            "best": self.best and self.best._asdict(),
+            "best_actor": self._best_actor.state_dict(),
+            "random": torch.get_rng_state(),
+        }
+        self.run.save_checkpoint(self.steps, state)
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self.steps, self.seconds = state["steps"], state["seconds"]
+        self.agent.load_state_dict(state["agent"])
+        self.best = state["best"] and Standing(**state["best"])
+        self._best_actor.load_state_dict(state["best_actor"])
+        torch.set_rng_state(state["random"])
+
+    def _check_finite(self) -> None:
+        if not _finite(self.agent.state_dict()):
+            raise diverged(self.steps)
+
+
+def diverged(steps: int) -> RunError:
+    return RunError(
+        f"Learning diverged by step {steps:,}: its numbers are no longer finite. The last good "
+        "checkpoint and policy are kept. Try a lower learning rate or smaller reward weights."
+    )
+
+
+def _finite(state: Any) -> bool:
+    if isinstance(state, dict):
+        return all(map(_finite, state.values()))
+    return not isinstance(state, torch.Tensor) or bool(state.isfinite().all())

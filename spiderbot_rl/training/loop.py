@@ -1,0 +1,113 @@
+"""The one training loop, wherever its experience comes from."""
+
+import math
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from threading import Event
+
+import torch
+
+from spiderbot_rl.control.policy import Policy
+from spiderbot_rl.errors import RunError, StopRequested
+from spiderbot_rl.tasks.env import metric_names
+from spiderbot_rl.tasks.protocol import Env
+from spiderbot_rl.training.display import Display
+from spiderbot_rl.training.evaluation import Judge
+from spiderbot_rl.training.learner import Learner, diverged
+from spiderbot_rl.training.metrics import MetricsLog
+
+ROW_INTERVAL = 1.0  # s between rows of metrics
+CHECKPOINT_INTERVAL = 20.0  # s
+
+
+class TrainingLoop:
+    def __init__(self, learner: Learner, display: Display, stop: Event) -> None:
+        self._learner, self._config, self._display = learner, learner.config, display
+        self._stop = stop
+        self._step_limit = self._config.step_limit or math.inf
+        self._time_limit = 60 * (self._config.minutes or math.inf)
+        self._seconds_before = learner.seconds
+        # Whoever resumes a run that is already through the gate wants it trained further.
+        self._stop_at_gate = self._config.stop_at_gate and not self._has_margin()
+        self._evaluated_at = self._row_steps = learner.steps
+
+    def run(self, open_env: Callable[[Learner], Env]) -> None:
+        """Train until the gate, the budget or a stop. Whichever it is, the run is saved."""
+        learner = self._learner
+        names = [*metric_names(self._config.task), *(f"loss/{n}" for n in learner.agent.loss_names)]
+        with ExitStack() as stack:
+            self._log = MetricsLog(learner.run.path, [*names, "gate_passed"], learner.steps)
+            stack.enter_context(closing(self._log))
+            try:
+                self._train(stack.enter_context(closing(open_env(learner))))
+            except StopRequested:
+                pass
+            except RunError:
+                with suppress(RunError):  # a learner that diverged has nothing worth saving
+                    self._save()
+                raise
+            self._save()
+
+    def _train(self, env: Env) -> None:
+        learner, agent, every = self._learner, self._learner.agent, self._config.evaluate_every
+        observation = env.reset()
+        self._started = self._row_time = saved = time.monotonic()
+        while not self._finished():
+            action = agent.act(observation)
+            if not torch.isfinite(action).all():
+                raise diverged(learner.steps)
+            step = env.step(action)
+            losses = agent.learn(observation, action, step)
+            observation = step.observation
+
+            now = time.monotonic()
+            learner.steps += len(action)
+            learner.seconds = self._seconds_before + now - self._started
+            self._log.add(zip(env.metric_names, step.metrics.tolist(), strict=True))
+            self._log.add((f"loss/{name}", value) for name, value in losses.items())
+            if learner.steps // every > self._evaluated_at // every:
+                self._evaluate()
+            elif now - self._row_time >= ROW_INTERVAL:
+                self._write_row()
+            if now - saved >= CHECKPOINT_INTERVAL:
+                learner.save()
+                saved = now
+        if learner.steps > self._evaluated_at and not self._stop.is_set():
+            self._evaluate()
+
+    def _finished(self) -> bool:
+        return (
+            self._stop.is_set()
+            or (self._stop_at_gate and self._has_margin())
+            or self._learner.steps >= self._step_limit
+            or time.monotonic() - self._started >= self._time_limit
+        )
+
+    def _has_margin(self) -> bool:
+        return self._learner.best is not None and self._learner.best.has_margin
+
+    def _evaluate(self) -> None:
+        learner, config, began = self._learner, self._config, time.monotonic()
+        file = learner.export()
+        judge = Judge(learner.robot, config.sim.engine, config.seed, self._stop)
+        card, standing = judge.assess(Policy(file))
+        self._evaluated_at = learner.steps
+        self._display.gate(learner.steps, card)
+        self._log.add([("gate_passed", float(card.passed))])
+        self._row_time += time.monotonic() - began  # steps/s is the rate of learning alone
+        self._write_row()
+        learner.keep_if_best(standing, file)
+
+    def _write_row(self) -> None:
+        learner, now = self._learner, time.monotonic()
+        rate = (learner.steps - self._row_steps) / (now - self._row_time)
+        self._row_steps, self._row_time = learner.steps, now
+        row = self._log.write(learner.steps, learner.seconds, rate)
+        by_steps = (self._step_limit - learner.steps) / max(rate, 1e-9)
+        by_clock = self._time_limit - (now - self._started)
+        self._display.progress(learner.steps, min(by_steps, by_clock), row)
+
+    def _save(self) -> None:
+        self._learner.save()
+        self._learner.export_best()

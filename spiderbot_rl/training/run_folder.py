@@ -1,0 +1,134 @@
+"""A run folder: everything needed to resume, evaluate or export a run, wherever it is moved."""
+
+import fcntl
+import io
+import os
+import shutil
+import tempfile
+import time
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from spiderbot_rl.control.pairing import CONFIG_FILE, URDF_FILE, robot_of_run
+from spiderbot_rl.control.policy import POLICY_FILE
+from spiderbot_rl.errors import InputError
+from spiderbot_rl.files import write_atomically
+from spiderbot_rl.robot.description import Robot
+from spiderbot_rl.settings import check_version, read_yaml, to_yaml, validate
+from spiderbot_rl.training.config import RunConfig
+
+CHECKPOINT_VERSION = 1
+CHECKPOINTS_KEPT = 2
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path.expanduser()
+        self.policy = self.path / POLICY_FILE
+        self._checkpoints = self.path / "checkpoints"
+
+    @classmethod
+    def create(cls, path: Path | None, config: RunConfig, robot: Robot) -> "RunFolder":
+        """The folder appears whole or not at all, and never in place of one that holds files."""
+        run = cls(path or _unused_path(f"{config.task.name}_{config.algo.name}"))
+        try:
+            if run.path.exists() and any(run.path.iterdir()):
+                raise InputError(
+                    f"{run.path} already holds files, and a run is never overwritten. "
+                    "Choose another folder, or resume the run that is there."
+                )
+            if run.path.exists():  # the user's own, perhaps a mount point: fill it where it is
+                run._fill(config, robot)
+            else:
+                run._fill_then_move(config, robot)
+        except OSError as error:
+            raise InputError(
+                f"Cannot create {run.path}: {error.strerror}. Choose another folder."
+            ) from None
+        return run
+
+    def _fill(self, config: RunConfig, robot: Robot) -> None:
+        write_atomically(self.path / URDF_FILE, robot.urdf.text)
+        self.write_config(config)
+
+    def _fill_then_move(self, config: RunConfig, robot: Robot) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        staging = Path(tempfile.mkdtemp(prefix=".starting-", dir=self.path.parent))
+        try:
+            draft = RunFolder(staging / "run")
+            draft.path.mkdir()
+            draft._fill(config, robot)
+            draft.path.rename(self.path)
+        finally:
+            shutil.rmtree(staging)
+
+    def write_config(self, config: RunConfig) -> None:
+        robot = config.robot.model_copy(update={"urdf": URDF_FILE, "xacro_args": {}})
+        text = to_yaml(config.model_copy(update={"robot": robot}))
+        write_atomically(self.path / CONFIG_FILE, text)
+
+    def load(self) -> tuple[RunConfig, Robot]:
+        file = self.path / CONFIG_FILE
+        if not file.exists():
+            raise InputError(f"{self.path} is not a run folder: no {CONFIG_FILE}. Check the path.")
+        robot = robot_of_run(self.path)
+        return validate(RunConfig, read_yaml(file) | {"robot": robot.config}, file), robot
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other writers out. The lock goes with the process, however that ends."""
+        handle = os.open(self.path, os.O_RDONLY)
+        try:
+            try:
+                fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(
+                    f"{self.path} is being trained right now. Stop that first."
+                ) from None
+            yield
+        finally:
+            os.close(handle)
+
+    def save_checkpoint(self, steps: int, state: dict[str, Any]) -> None:
+        buffer = io.BytesIO()
+        torch.save({"format_version": CHECKPOINT_VERSION, **state}, buffer)
+        self._checkpoints.mkdir(exist_ok=True)
+        write_atomically(self._checkpoints / f"step_{steps:012d}.pt", buffer.getvalue())
+        for old in self.checkpoints()[:-CHECKPOINTS_KEPT]:
+            old.unlink()
+        for abandoned in self._checkpoints.glob(".*.partial"):
+            abandoned.unlink()
+
+    def checkpoints(self) -> list[Path]:
+        """The oldest first."""
+        return sorted(self._checkpoints.glob("step_*.pt"))
+
+
+def read_checkpoint(path: Path) -> dict[str, Any]:
+    """Only tensors and plain values are accepted, so a checkpoint cannot run code."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            intact = archive.testzip() is None  # torch.load ignores the checksums
+        state = torch.load(path, map_location="cpu", weights_only=True) if intact else None
+    except Exception:  # a damaged pickle can raise nearly anything
+        state = None
+    if not isinstance(state, dict) or "format_version" not in state:
+        raise InputError(
+            f"{path} is damaged, or is not a checkpoint. Move it away to use the one before it."
+        )
+    check_version(state, CHECKPOINT_VERSION, path)
+    return state
+
+
+def _unused_path(label: str) -> Path:
+    path = stem = Path("runs") / f"{label}_{time.strftime('%Y%m%d_%H%M%S')}"
+    copy = 1
+    while path.exists():
+        copy += 1
+        path = stem.with_name(f"{stem.name}_{copy}")
+    return path

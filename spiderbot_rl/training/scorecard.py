@@ -1,0 +1,55 @@
+"""The result of a gate: what was measured, against what limits."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from rich.table import Table
+
+
+class Check(NamedTuple):
+    name: str
+    value: float
+    bound: Literal["at most", "at least"]
+    limit: float
+    unit: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return self.value <= self.limit if self.bound == "at most" else self.value >= self.limit
+
+    @property
+    def strain(self) -> float:
+        """The share of its allowance that the value uses: over 1 fails, and 10 is the most."""
+        used, allowed = self.value, self.limit
+        if self.bound == "at least":
+            used, allowed = allowed, used
+        if used <= 0:
+            return 0.0
+        return min(used / allowed, 10.0) if allowed > 0 else 10.0
+
+
+@dataclass(frozen=True)
+class Scorecard:
+    title: str
+    checks: tuple[Check, ...]
+    figures: dict[str, Any]  # what `--json` prints
+
+    @property
+    def passed(self) -> bool:
+        return all(check.passed for check in self.checks)
+
+    def as_json(self) -> dict[str, Any]:
+        checks = [check._asdict() | {"passed": check.passed} for check in self.checks]
+        return {"passed": self.passed, **self.figures, "checks": checks}
+
+    def table(self) -> Table:
+        verdict = "[green]passed" if self.passed else "[red]not passed"
+        table = Table("check", "measured", "limit", "", title=f"{self.title}: {verdict}")
+        for check in self.checks:
+            table.add_row(
+                check.name,
+                f"{check.value:.3g} {check.unit}",
+                f"{check.bound} {check.limit:.3g}",
+                "[green]ok" if check.passed else "[red]FAIL",
+            )
+        return table
