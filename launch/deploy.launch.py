@@ -1,0 +1,8 @@
+"""Run a policy on a simulated robot, driven from cmd_vel."""
+
+from launch import LaunchDescription
+from spiderbot_rl.nodes.ros2_launch import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe("deploy")

@@ -1,0 +1,3 @@
+from spiderbot_rl.cli.main import main
+
+main()

@@ -1,0 +1,75 @@
+"""`spiderbot launch`: start a graph's nodes as child processes, and end them together."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from importlib.util import find_spec
+from threading import Event
+
+from spiderbot_rl.errors import INTERRUPTED, InputError, RunError
+from spiderbot_rl.nodes.graphs import NodeSpec, Plan, parse_arguments, plan
+from spiderbot_rl.process import end_with_parent, stop_on_signal
+
+SAVING_TIME = 30.0  # s that a node gets to save, before it is killed
+
+Children = dict[str, subprocess.Popen[bytes]]
+
+
+def launch_graph(name: str, words: list[str]) -> int:
+    """Returns the exit status of the node that ended the graph."""
+    graph = plan(name, parse_arguments(name, words))
+    if find_spec("rclpy") is None:
+        raise InputError(f"{sys.executable} has no rclpy. Source ROS 2, or use ./run.")
+    children: Children = {}
+    with stop_on_signal() as stop:
+        try:
+            for node in graph.nodes:
+                children[node.executable] = subprocess.Popen(
+                    node_command(node, graph),
+                    env=os.environ | graph.environment,
+                    preexec_fn=end_with_parent,
+                )
+            return _watch(children, stop)
+        finally:
+            _end(children)
+
+
+def node_command(node: NodeSpec, graph: Plan) -> list[str]:
+    command = [
+        sys.executable,
+        "-m",
+        "spiderbot_rl.nodes.executables",
+        node.executable,
+        "--ros-args",
+    ]
+    for source, target in [("__ns", graph.namespace), *graph.remappings]:
+        command += ["-r", f"{source}:={target}"]
+    for key, value in node.parameters.items():
+        # ROS reads the value as YAML, where JSON's quotes keep a string a string.
+        command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
+    return command
+
+
+def _watch(children: Children, stop: Event) -> int:
+    lead = next(iter(children))
+    while not stop.wait(0.05):
+        for name, child in children.items():
+            status = child.poll()
+            if status is not None and status < 0 and not stop.is_set():
+                raise RunError(f"{name} was killed by {signal.Signals(-status).name}. Start again.")
+            if status or (status == 0 and name == lead):
+                return INTERRUPTED if stop.is_set() else status  # it has given its own message
+    return INTERRUPTED
+
+
+def _end(children: Children) -> None:
+    for child in children.values():
+        child.terminate()
+    for child in children.values():
+        try:
+            child.wait(SAVING_TIME)
+        except subprocess.TimeoutExpired:
+            child.kill()
+            child.wait()

@@ -1,0 +1,122 @@
+"""The commands and their flags. Each imports what it needs when it runs, so all start quickly."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from spiderbot_rl.errors import InputError, reporting_errors
+from spiderbot_rl.process import stop_on_signal
+from spiderbot_rl.robot.servo import MAX_DELAY
+
+app = typer.Typer(
+    help="Teach a many-legged robot to walk.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _option(text: str, metavar: str, *names: str) -> typer.models.OptionInfo:
+    return typer.Option(*names, help=text, metavar=metavar, show_default=False)
+
+
+RobotOption = Annotated[str | None, _option("A bundled robot, or its YAML file.", "NAME|FILE")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and no more.")]
+
+
+@app.command()
+def train(
+    task: Annotated[str | None, _option("What to learn. Default: walk.", "NAME")] = None,
+    algo: Annotated[str | None, _option("The algorithm. Default: ppo.", "NAME")] = None,
+    sim: Annotated[str | None, _option("The physics engine. Default: mujoco.", "NAME")] = None,
+    robot: RobotOption = None,
+    seed: Annotated[int | None, _option("Default: 0.", "N")] = None,
+    steps: Annotated[int | None, _option("Stop by this total of steps.", "N")] = None,
+    minutes: Annotated[float | None, _option("Stop after this long.", "M")] = None,
+    out: Annotated[Path | None, _option("A new folder. Default: one under runs/.", "DIR")] = None,
+    config: Annotated[Path | None, _option("Settings to lay over the defaults.", "FILE")] = None,
+    assignments: Annotated[
+        list[str] | None, _option("Change one setting; may be repeated.", "KEY=VALUE", "--set")
+    ] = None,
+    resume: Annotated[Path | None, _option("Go on with this run.", "DIR")] = None,
+    device: Annotated[str | None, _option("Where the networks learn.", "cpu|cuda")] = None,
+) -> None:
+    """Learn a policy, until it passes the gate with margin."""
+    from spiderbot_rl.training import job
+    from spiderbot_rl.training.config import user_settings
+
+    choices = {"task": task, "algo": algo, "sim": sim, "robot": robot, "device": device}
+    flags = {**choices, "seed": seed, "steps": steps, "minutes": minutes}
+    user = user_settings(flags, config, assignments or ())
+    with stop_on_signal() as stop:
+        raise typer.Exit(job.train(user, out, resume, stop))
+
+
+@app.command("eval")
+def evaluate(
+    policy: Annotated[
+        str | None, typer.Argument(help="An .onnx file or a run folder. Default: the pretrained.")
+    ] = None,
+    sim: Annotated[str, _option("The physics engine. Default: mujoco.", "NAME")] = "mujoco",
+    robot: RobotOption = None,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="For the sensor noise.")] = 0,
+    delay_ms: Annotated[float | None, _option("Total delay, in place of the servo's.", "N")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Put a policy file through its gate. The exit status is 1 if it fails."""
+    from spiderbot_rl.control.pairing import load_pair
+    from spiderbot_rl.training.evaluation import Judge
+
+    if delay_ms is not None and not 0 <= delay_ms <= 1000 * MAX_DELAY:
+        raise InputError(f"--delay-ms must be from 0 to {1000 * MAX_DELAY:g}, not {delay_ms:g}.")
+    delay = None if delay_ms is None else delay_ms / 1000
+    loaded, body = load_pair(policy, robot)
+    card = Judge(body, sim, seed).evaluate(loaded, delay)
+    if as_json:
+        print(json.dumps(card.as_json()))
+    else:
+        Console().print(card.table())
+    raise typer.Exit(0 if card.passed else 1)
+
+
+@app.command()
+def export(run_dir: Path) -> None:
+    """Write a run's policy.onnx again, from the best policy in its newest checkpoint."""
+    from spiderbot_rl.training.learner import Learner
+    from spiderbot_rl.training.run_folder import RunFolder
+
+    run = RunFolder(run_dir)
+    config, robot = run.load()
+    if not run.checkpoints():
+        raise InputError(f"{run_dir} has no checkpoint. Use `spiderbot train --resume {run_dir}`.")
+    with run.locked():
+        Learner(run, config.model_copy(update={"device": "cpu"}), robot).export_best()
+    print(run.policy)
+
+
+@app.command()
+def launch(
+    graph: Annotated[str, typer.Argument(help="train_sim or deploy.")],
+    arguments: Annotated[list[str] | None, typer.Argument(metavar="[NAME:=VALUE]...")] = None,
+) -> None:
+    """Start the same nodes as `ros2 launch`, on a machine without that command."""
+    from spiderbot_rl.cli.launcher import launch_graph
+
+    raise typer.Exit(launch_graph(graph, arguments or []))
+
+
+@app.command()
+def doctor() -> None:
+    """Check this installation, and say how to mend it."""
+    from spiderbot_rl.cli.doctor import examine
+
+    raise typer.Exit(0 if examine() else 1)
+
+
+def main() -> None:
+    with reporting_errors("spiderbot"):
+        app(prog_name="spiderbot")

@@ -1,0 +1,27 @@
+"""The nodes' entry points. `python -m spiderbot_rl.nodes.executables NODE` starts one too."""
+
+import sys
+from functools import partial
+from importlib import import_module
+
+from spiderbot_rl.errors import reporting_errors
+from spiderbot_rl.process import stop_on_signal
+
+
+def run(name: str) -> None:
+    """Everything is imported in here, so that a missing library gets a message with the remedy."""
+    with reporting_errors(name), stop_on_signal() as stop:
+        from spiderbot_rl.nodes.shell import open_shell
+
+        with open_shell(name, stop) as shell:
+            status = import_module(f"spiderbot_rl.nodes.{name}").serve(shell)
+        sys.exit(status)
+
+
+sim_node = partial(run, "sim_node")
+env_node = partial(run, "env_node")
+learner_node = partial(run, "learner_node")
+policy_node = partial(run, "policy_node")
+
+if __name__ == "__main__":
+    run(sys.argv.pop(1))

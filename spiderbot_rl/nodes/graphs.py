@@ -1,0 +1,135 @@
+"""Each graph of nodes, described once, for both `ros2 launch` and `spiderbot launch`."""
+
+import fcntl
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Mapping
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from spiderbot_rl.control.pairing import load_pair
+from spiderbot_rl.errors import InputError, suggest
+
+Arguments = Mapping[str, str]  # an empty value stands for one that is not given
+
+
+class NodeSpec(NamedTuple):
+    executable: str
+    parameters: Mapping[str, str | bool]
+
+
+class Graph(NamedTuple):
+    """It ends when its first node does, or when any other fails."""
+
+    arguments: Mapping[str, str]  # each one's description
+    nodes: Callable[[Arguments], list[NodeSpec]]
+
+
+class Plan(NamedTuple):
+    nodes: list[NodeSpec]
+    namespace: str
+    remappings: list[tuple[str, str]]
+    environment: dict[str, str]
+
+
+COMMON = {
+    "sim": "Physics engine. Default: mujoco",
+    "robot": "A bundled robot's name, or a robot's YAML file",
+    "seed": "Default: 0",
+    "namespace": "For the nodes and their topics. Default: none, unless another graph runs there",
+}
+TRAINING = {
+    "task": "What to learn. Default: walk",
+    "algo": "The algorithm. Default: ppo",
+    "steps": "Stop by this total of steps",
+    "minutes": "Stop after this long",
+    "out": "A new folder for the run. Default: one under runs/",
+    "resume": "A run folder to go on with",
+    "config": "A YAML file of settings to lay over the defaults",
+    "set": "KEY=VALUE settings, separated by spaces",
+    "device": "Where the networks learn: cpu or cuda",
+}
+DRIVING = {
+    "policy": "An .onnx file or a run folder. Default: the pretrained policy",
+    "stamped_cmd_vel": "true if cmd_vel is a TwistStamped",
+    "cmd_vel_timeout": "Seconds after which a command lapses. Default: 0.5",
+}
+
+
+def _pick(arguments: Arguments, *names: str) -> dict[str, str | bool]:
+    return {name: arguments[name] for name in names if arguments.get(name)}
+
+
+def _train_sim(arguments: Arguments) -> list[NodeSpec]:
+    learner = NodeSpec("learner_node", _pick(arguments, "sim", "robot", "seed", *TRAINING))
+    return [learner, NodeSpec("env_node", {"simulate": True})]
+
+
+def _deploy(arguments: Arguments) -> list[NodeSpec]:
+    load_pair(arguments.get("policy") or None, arguments.get("robot") or None)  # or fail, once
+    return [
+        NodeSpec("sim_node", _pick(arguments, "sim", "robot", "seed", "policy")),
+        NodeSpec("policy_node", {**_pick(arguments, *DRIVING), "use_sim_time": True}),
+    ]
+
+
+GRAPHS = {
+    "train_sim": Graph(COMMON | TRAINING, _train_sim),
+    "deploy": Graph(COMMON | DRIVING, _deploy),
+}
+
+
+def parse_arguments(name: str, words: list[str]) -> dict[str, str]:
+    if name not in GRAPHS:
+        raise InputError(f"There is no launch called '{name}'. {suggest(name, GRAPHS)}")
+    arguments = {}
+    for word in words:
+        key, separator, value = word.partition(":=")
+        if not separator:
+            raise InputError(f"'{word}' is not a launch argument. Write NAME:=VALUE.")
+        if key not in GRAPHS[name].arguments:
+            raise InputError(f"{name} takes no '{key}'. {suggest(key, GRAPHS[name].arguments)}")
+        arguments[key] = value
+    return arguments
+
+
+def plan(name: str, arguments: Arguments) -> Plan:
+    nodes = GRAPHS[name].nodes(arguments)
+    namespace = _claim_namespace(arguments.get("namespace", "").strip("/"))
+    environment = {
+        # A simulation has no business on the network, unless the user has said otherwise.
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": os.environ.get(
+            "ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST"
+        ),
+        "PYTHONUNBUFFERED": "1",
+    }
+    remappings = [("/clock", "clock")] if namespace else []
+    return Plan(nodes, f"/{namespace}", remappings, environment)
+
+
+def _claim_namespace(wanted: str) -> str:
+    """Keep this machine's graphs apart: the second in a ROS domain moves to /run2, and so on."""
+    if wanted and not all(part.isidentifier() and part.isascii() for part in wanted.split("/")):
+        raise InputError(f"'{wanted}' is not a ROS namespace. Use letters, digits and underscores.")
+    if _lock(wanted):
+        return wanted
+    if wanted:
+        raise InputError(f"Another launch is running in /{wanted}. Choose another namespace.")
+    namespace = next(name for n in count(2) if _lock(name := f"run{n}"))
+    print(f"Another launch is running here, so this one is in /{namespace}", file=sys.stderr)
+    return namespace
+
+
+def _lock(namespace: str) -> bool:
+    """The lock lasts as long as this process."""
+    domain = os.environ.get("ROS_DOMAIN_ID") or "0"
+    name = f"spiderbot-{os.getuid()}-{domain}-{namespace}.lock".replace("/", ".")
+    handle = os.open(Path(tempfile.gettempdir()) / name, os.O_RDONLY | os.O_CREAT, 0o600)
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(handle)
+        return False
+    return True

@@ -1,0 +1,58 @@
+"""learner_node: the training loop, with all its experience from the transition topics."""
+
+import secrets
+import shlex
+from pathlib import Path
+
+from spiderbot_rl.errors import InputError
+from spiderbot_rl.nodes.lockstep import WRAP, TopicEnv
+from spiderbot_rl.nodes.session import Session
+from spiderbot_rl.nodes.shell import Shell
+from spiderbot_rl.settings import Settings
+from spiderbot_rl.tasks.env import metric_names
+from spiderbot_rl.tasks.interface import Interface
+from spiderbot_rl.training import job
+from spiderbot_rl.training.config import user_settings
+from spiderbot_rl.training.learner import Learner
+
+
+class Parameters(Settings):
+    """As the flags of `spiderbot train`, except that `set` holds all assignments, with spaces."""
+
+    task: str | None = None
+    algo: str | None = None
+    sim: str | None = None
+    robot: str | None = None
+    seed: int | None = None
+    steps: int | None = None
+    minutes: float | None = None
+    device: str | None = None
+    out: Path | None = None
+    resume: Path | None = None
+    config: Path | None = None
+    set: str = ""
+
+
+def serve(shell: Shell) -> int:
+    given = shell.parameters(Parameters)
+    try:
+        assignments = shlex.split(given.set)
+    except ValueError as error:
+        raise InputError(f"Bad parameter: set: {error}. Close the quote.") from None
+    flags = given.model_dump(exclude={"out", "resume", "config", "set"})
+    user = user_settings(flags, given.config, assignments)
+
+    def open_env(learner: Learner) -> TopicEnv:
+        config, robot = learner.config, learner.robot
+        session = Session(
+            id=secrets.randbelow(WRAP),
+            seed=learner.env_seed,
+            robot=config.robot,
+            urdf=robot.urdf.text,
+            sim=config.sim,
+            task=config.task.model_dump(mode="json"),
+        )
+        spaces = Interface(robot, config.task).spaces
+        return TopicEnv(shell, session, spaces, metric_names(config.task))
+
+    return job.train(user, given.out, given.resume, shell.stop, open_env)

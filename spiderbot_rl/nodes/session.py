@@ -1,0 +1,51 @@
+"""The learner announces what to simulate, so that no other node needs its files or settings."""
+
+import json
+from typing import Any, Literal
+
+from std_msgs.msg import String
+
+from spiderbot_rl.errors import InputError
+from spiderbot_rl.nodes.shell import LATCHED, Shell
+from spiderbot_rl.robot.description import Robot, RobotConfig
+from spiderbot_rl.robot.urdf import Urdf
+from spiderbot_rl.settings import Settings, check_version, validate
+from spiderbot_rl.sim.config import SimConfig
+
+SESSION = "training/session"
+
+
+class Session(Settings):
+    format_version: Literal[1] = 1
+    id: int  # on every action and transition, so that another learner's are never taken
+    seed: int
+    robot: RobotConfig
+    urdf: str
+    sim: SimConfig
+    task: dict[str, Any]
+    finished: bool = False
+
+    def build_robot(self) -> Robot:
+        return Robot(self.robot, Urdf(self.urdf, SESSION))
+
+
+class SessionFollower:
+    """Waits for a learner's announcement. `finished` turns true when that learner is done."""
+
+    def __init__(self, shell: Shell) -> None:
+        self._heard: list[Session] = []
+        shell.node.create_subscription(String, SESSION, self._on_message, LATCHED)
+        shell.depend_on("learner_node")
+        shell.wait_for(SESSION, "learner_node", lambda: self._heard)
+        self.session = self._heard[0]
+
+    def finished(self) -> bool:
+        return any(heard.finished and heard.id == self.session.id for heard in self._heard)
+
+    def _on_message(self, message: String) -> None:
+        try:
+            tree = dict(json.loads(message.data))
+        except (TypeError, ValueError):
+            raise InputError(f"{SESSION} holds no JSON object. Stop what publishes it.") from None
+        check_version(tree, 1, SESSION)
+        self._heard.append(validate(Session, tree, SESSION))
