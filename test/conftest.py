@@ -1,0 +1,128 @@
+import contextlib
+import importlib
+import itertools
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from spiderbot_rl.cli.main import main
+from spiderbot_rl.robot.description import load_robot
+
+ROOT = Path(__file__).parent.parent
+QUICK = ["--set", "sim.robots=16", "--set", "algo.batch=128"]
+DOMAINS = itertools.cycle(range(30 + os.getpid() % 40, 60 + os.getpid() % 40))
+
+os.environ |= {
+    "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+    "GZ_IP": "127.0.0.1",
+    "ORT_DISABLE_TELEMETRY": "1",
+}
+
+
+def need(module):
+    """Skip without an optional module, unless SPIDERBOT_REQUIRE lists it."""
+    if module in os.environ.get("SPIDERBOT_REQUIRE", "").split(","):
+        return importlib.import_module(module)
+    return pytest.importorskip(module)
+
+
+def wait_until(condition, seconds=90, pause=lambda: time.sleep(0.05)):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        pause()
+
+
+@pytest.fixture(scope="session")
+def robot():
+    return load_robot()
+
+
+class Result(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+def run_main(*words):
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as ending:  # noqa: PT012
+        patch.setattr(sys, "argv", ["spiderbot", *map(str, words)])
+        main()
+    return ending.value.code or 0
+
+
+@pytest.fixture
+def spiderbot(capfd):
+    """The command, run in this process."""
+    return lambda *words: Result(run_main(*words), *capfd.readouterr())
+
+
+@pytest.fixture(scope="session")
+def short_run(tmp_path_factory):
+    """A finished run of a few updates. Copy it before changing it."""
+    folder = tmp_path_factory.mktemp("short") / "run"
+    assert run_main("train", "--steps", 1024, "--out", folder, *QUICK) == 0
+    return folder
+
+
+class Job:
+    """A command in a process group of its own, as a shell would start it."""
+
+    def __init__(self, command, log, **options):
+        self._log = log
+        with log.open("w") as file:
+            self.process = subprocess.Popen(
+                list(map(str, command)), stdout=file, stderr=file, start_new_session=True, **options
+            )
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    def wait_for(self, text):
+        wait_until(lambda: text in self.output or self.process.poll() is not None)
+        assert text in self.output
+
+    def finish(self, seconds=120):
+        return self.process.wait(seconds)
+
+    def signal(self, number):
+        os.killpg(self.process.pid, number)
+
+    def members(self):
+        """The command lines of the group's living processes, by id."""
+        table = subprocess.check_output(["ps", "-eww", "-o", "sess=,pid=,stat=,args="], text=True)
+        rows = (line.split(None, 3) for line in table.splitlines())
+        ours = (row for row in rows if int(row[0]) == self.process.pid and row[2][0] != "Z")
+        return {int(pid): command for _, pid, _, command in ours}
+
+    def member(self, name):
+        return next(pid for pid, command in self.members().items() if name in command)
+
+
+@pytest.fixture
+def start(tmp_path, monkeypatch):
+    """Starts `spiderbot WORDS`, or another program, in a ROS domain that is this test's own."""
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(next(DOMAINS)))
+    jobs = []
+
+    def start(*words, program=(sys.executable, "-m", "spiderbot_rl"), **options):
+        log = tmp_path / f"job{len(jobs)}.log"
+        jobs.append(Job([*program, *words], log, cwd=tmp_path, **options))
+        return jobs[-1]
+
+    yield start
+    for job in jobs:
+        print(job.output)
+        with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
+            job.signal(signal.SIGINT)
+            job.finish(10)
+        for pid in job.members():
+            os.kill(pid, signal.SIGKILL)
+        job.finish()

@@ -1,0 +1,62 @@
+import re
+import sys
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("train --set algo.discont=0.9", "algo.discont: unknown key. Did you mean 'discount'"),
+        ("train --set algo.discount=1.5", r"algo.discount: should be less than 1 \(got 1.5\)"),
+        ("train --set algo.discount=.nan", "algo.discount"),
+        ("train --set algo.epochs=yes", "algo.epochs: cannot be true or false"),
+        ("train --set task.rewards.torqe=1", "Did you mean 'torque'"),
+        ("train --set sim.randomisation.mass=[2,1]", r"\[lowest, highest\]"),
+        ("train --set robot.commands.turn=[1,2]", "must include 0"),
+        ("train --set seed", "KEY=VALUE"),
+        ("train --set algo=", "no algorithm called"),
+        ("train --steps -5", "steps: should be greater than 0"),
+        ("train --algo pop", "Did you mean 'ppo'"),
+        ("train --task fly", "no task called 'fly'"),
+        ("train --sim mujuco", "Did you mean 'mujoco'"),
+        ("train --robot spider9", "no robot called 'spider9'"),
+        ("train --device tpu", "'cpu' or 'cuda'"),
+        ("train --config missing.yaml", "Cannot read missing.yaml"),
+        ("train --out junk.onnx", "Cannot create junk.onnx"),
+        ("train --resume .", "not a run folder"),
+        ("export nowhere", "not a run folder"),
+        ("eval missing.onnx", "Cannot read missing.onnx"),
+        ("eval junk.onnx", "not an ONNX model"),
+        ("eval --robot spider6", "made for robot 'spider8' and does not fit 'spider6'"),
+        ("eval --delay-ms -1", "from 0 to 200"),
+        ("launch trainsim", "Did you mean 'train_sim'"),
+        ("launch train_sim step:=1", "Did you mean 'steps'"),
+        ("launch train_sim steps=1", "NAME:=VALUE"),
+        ("launch deploy policy:=junk.onnx", "not an ONNX model"),
+        ("launch deploy robot:=spider4", "does not fit 'spider4'"),
+        ("launch deploy namespace:=my-robot", "not a ROS namespace"),
+    ],
+)
+def test_bad_input_gets_status_2_and_one_message(
+    spiderbot, tmp_path, monkeypatch, command, message
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "junk.onnx").write_text("junk")
+    result = spiderbot(*command.split())
+    assert (result.status, result.out, len(result.err.splitlines())) == (2, "", 1)
+    assert re.search(message, result.err)
+    assert [path.name for path in tmp_path.iterdir()] == ["junk.onnx"]
+
+
+def test_doctor_passes_here(spiderbot):
+    result = spiderbot("doctor")
+    assert result.status == 0
+    assert re.search(r"ok +mujoco +spider8 stands 11\d mm", result.out)
+
+
+def test_doctor_names_the_interpreter_that_lacks_a_library(spiderbot, monkeypatch):
+    monkeypatch.setitem(sys.modules, "tensorboard", None)
+    result = spiderbot("doctor")
+    assert result.status == 1
+    assert re.search(f"FAIL +tensorboard.*{re.escape(sys.executable)} -m pip", result.out)

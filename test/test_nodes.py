@@ -1,0 +1,206 @@
+"""Real nodes in processes of their own, talking over the real middleware."""
+
+import itertools
+import os
+import signal
+import sys
+from pathlib import Path
+from threading import Event
+
+import numpy as np
+import pytest
+from conftest import need, wait_until
+
+need("rclpy")
+
+from geometry_msgs.msg import Twist, TwistStamped
+from nav_msgs.msg import Odometry
+from rclpy.qos import qos_profile_sensor_data
+from sensor_msgs.msg import Imu, JointState
+from std_msgs.msg import Float32MultiArray
+
+from spiderbot_rl import Policy
+from spiderbot_rl.nodes.messages import joint_state, stamp_of, to_time
+from spiderbot_rl.nodes.shell import RELIABLE, open_shell
+from spiderbot_rl.training.run_folder import RunFolder
+
+NODE = (sys.executable, "-m", "spiderbot_rl.nodes.executables")
+QUICK = "sim.robots=16 algo.batch=128"
+FOREVER = ["steps:=1000000000", f"set:={QUICK} stop_at_gate=false"]
+
+
+@pytest.fixture
+def shell(start):
+    with open_shell("test", Event()) as shell:
+        yield shell
+
+
+def listen(shell, kind, topic):
+    heard = []
+    shell.node.create_subscription(kind, topic, heard.append, qos_profile_sensor_data)
+    return heard
+
+
+def parameters(**values):
+    pairs = (("-p", f"{name}:={value}") for name, value in values.items())
+    return ["--ros-args", *itertools.chain(*pairs)]
+
+
+def drive(shell, odometry, publisher, command, seconds):
+    """The mean velocity after a second's settling, in simulated time."""
+    first, ticks = len(odometry), round(seconds / 0.02)
+    while len(odometry) < first + ticks:
+        if command is not None:
+            publisher.publish(command)
+        heard = len(odometry)
+        assert shell.spin_until(lambda heard=heard: len(odometry) > heard + 4, 60)
+    twists = [message.twist.twist for message in odometry[first + 50 :]]
+    return np.mean([[t.linear.x, t.linear.y, t.angular.z] for t in twists], axis=0)
+
+
+def twist(forward=0.0, left=0.0, turn=0.0):
+    message = Twist()
+    message.linear.x, message.linear.y, message.angular.z = forward, left, turn
+    return message
+
+
+def test_the_deployed_robot_follows_cmd_vel_and_stops_without_it(start, shell):
+    job = start("launch", "deploy", "sim:=mujoco")
+    odometry = listen(shell, Odometry, "ground_truth/odom")
+    targets = listen(shell, JointState, "joint_targets")
+    publisher = shell.node.create_publisher(Twist, "cmd_vel", 1)
+    assert shell.spin_until(lambda: odometry and targets and publisher.get_subscription_count(), 60)
+    for command in [(0.2, 0.0, 0.0), (0.0, -0.15, 0.0), (0.0, 0.0, 0.5)]:
+        error = drive(shell, odometry, publisher, twist(*command), 3.5) - command
+        assert (np.abs(error) < [0.05, 0.05, 0.1]).all()
+    assert np.abs(drive(shell, odometry, publisher, None, 2)).max() < 0.02
+    assert stamp_of(targets[-1].header) % 20_000_000 == 0
+
+    libraries = Path(f"/proc/{job.member('policy_node')}/maps").read_text()
+    assert "onnxruntime" in libraries
+    assert "libtorch" not in libraries
+    assert "libmujoco" not in libraries
+    job.signal(signal.SIGINT)
+    assert (job.finish(), job.members()) == (130, {})
+    assert "Traceback" not in job.output
+
+
+def test_the_policy_node_matches_joints_by_name_and_names_what_is_missing(start, shell, robot):
+    job = start("policy_node", *parameters(stamped_cmd_vel="true"), program=NODE)
+    targets = listen(shell, JointState, "joint_targets")
+    joints = shell.node.create_publisher(JointState, "joint_states", RELIABLE)
+    imus = shell.node.create_publisher(Imu, "imu/data", RELIABLE)
+    commands = shell.node.create_publisher(TwistStamped, "cmd_vel", RELIABLE)
+    stamps = itertools.count(10**9, 10**9)  # so far apart that each tick is the policy's first
+
+    def send(names, position):
+        imu, stamp = Imu(), next(stamps)
+        imu.header.stamp, imu.orientation.w = to_time(stamp), 1.0
+        imus.publish(imu)
+        joints.publish(joint_state(stamp, names, position=position))
+        shell.spin_until(lambda: False, 0.1)
+
+    position = np.random.default_rng(0).uniform(-0.2, 0.2, 32)
+    short = robot.joint_names[1:], position[1:]
+    wait_until(lambda: "arriving on /joint_states" in job.output, pause=lambda: send(*short))
+    assert "lacks the policy's joints leg1_coxa" in job.output
+    assert (targets, commands.get_subscription_count()) == ([], 1)
+
+    shuffled = ["camera_pan", *robot.joint_names[::-1]], np.append(9, position[::-1])
+    wait_until(lambda: targets, pause=lambda: send(*shuffled))
+    rest = {"joint_velocity": np.zeros(32), "orientation": [0, 0, 0, 1]}
+    rest |= {"angular_velocity": np.zeros(3), "command": np.zeros(3)}
+    assert tuple(targets[0].name) == robot.joint_names
+    expected = Policy().step({"joint_position": position, **rest})[0]
+    np.testing.assert_allclose(targets[0].position, expected, atol=1e-6)
+
+
+def test_launched_training_ends_by_itself_with_the_in_process_weights(
+    start, shell, short_run, tmp_path
+):
+    mirrored = listen(shell, JointState, "joint_states")
+    job = start("launch", "train_sim", "steps:=1024", "out:=my run: 007", f"set:={QUICK}")
+    assert shell.spin_until(lambda: job.process.poll() is not None, 120)
+    assert (job.finish(), job.members()) == (0, {})
+    policy = tmp_path / "my run: 007" / "policy.onnx"
+    assert policy.read_bytes() == (short_run / "policy.onnx").read_bytes()
+    assert len(mirrored[0].position) == 32
+
+
+def test_lost_repeated_and_late_messages_change_nothing(start, shell, short_run, tmp_path):
+    lost = []
+
+    def relay(source, destination):
+        publisher = shell.node.create_publisher(Float32MultiArray, destination, RELIABLE)
+        passed = []
+
+        def forward(message):
+            passed.append(message)
+            if len(passed) % 37 == 5:
+                lost.append(source)
+                return
+            publisher.publish(message)
+            if len(passed) % 5 == 0:
+                publisher.publish(message)
+                publisher.publish(passed[-4])
+
+        shell.node.create_subscription(Float32MultiArray, source, forward, RELIABLE)
+
+    relay("training/actions", "far/actions")
+    relay("far/transitions", "training/transitions")
+    remaps = ["-r", "training/actions:=far/actions", "-r", "training/transitions:=far/transitions"]
+    env = start("env_node", "--ros-args", *remaps, program=NODE)
+    learner = start("learner_node", *parameters(steps=1024, out="run", set=QUICK), program=NODE)
+    assert shell.spin_until(lambda: learner.process.poll() is not None, 120)
+    assert (learner.finish(), env.finish()) == (0, 0)
+    assert set(lost) == {"training/actions", "far/transitions"}
+    assert (tmp_path / "run/policy.onnx").read_bytes() == (short_run / "policy.onnx").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("victim", "witness"), itertools.permutations(["env_node", "learner_node"])
+)
+def test_a_node_names_its_dead_peer_and_ends(start, tmp_path, victim, witness):
+    settings = parameters(steps=10**9, out="run", set=f"{QUICK} stop_at_gate=false")
+    jobs = {
+        "env_node": start("env_node", program=NODE),
+        "learner_node": start("learner_node", *settings, program=NODE),
+    }
+    jobs["learner_node"].wait_for("steps/s")
+    jobs[victim].signal(signal.SIGKILL)
+    assert jobs[witness].finish(30) == 1
+    assert f"{victim} has died" in jobs[witness].output
+    if witness == "learner_node":
+        assert RunFolder(tmp_path / "run").checkpoints()
+
+
+def test_ctrl_c_saves_a_launched_run_and_leaves_no_process(start, tmp_path):
+    job = start("launch", "train_sim", "out:=run", *FOREVER)
+    job.wait_for("steps/s")
+    job.signal(signal.SIGINT)
+    assert (job.finish(), job.members()) == (130, {})
+    assert RunFolder(tmp_path / "run").checkpoints()
+    assert "Traceback" not in job.output
+
+
+def test_a_bad_launch_setting_ends_the_graph_with_status_2(start):
+    job = start("launch", "train_sim", "algo:=pop")
+    assert (job.finish(), job.members()) == (2, {})
+    assert job.output.count("Did you mean 'ppo'") == 1
+
+
+def test_two_launches_keep_apart_and_neither_outlives_a_kill(start, shell):
+    first = start("launch", "deploy")
+    here, there = (listen(shell, JointState, f"{ns}/joint_targets") for ns in ("", "/run2"))
+    assert shell.spin_until(lambda: here, 60)
+    second = start("launch", "deploy")
+    assert shell.spin_until(lambda: there, 60)
+    assert [shell.node.count_publishers(t) for t in ("/joint_states", "/clock", "/run2/clock")] == [
+        1
+    ] * 3
+
+    os.kill(first.member("policy_node"), signal.SIGKILL)
+    assert (first.finish(), first.members()) == (1, {})
+    assert "policy_node was killed" in first.output
+    second.process.kill()
+    wait_until(lambda: not second.members())

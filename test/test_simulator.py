@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+
+from spiderbot_rl.errors import RunError
+from spiderbot_rl.robot.description import Robot, SensorNoise
+from spiderbot_rl.sim.config import Randomisation, SimConfig
+from spiderbot_rl.sim.simulator import DelayLine, SimulatedRobots
+
+
+def with_servo(robot, **changes):
+    servo = robot.servo.model_copy(update=changes)
+    return Robot(robot.config.model_copy(update={"servo": servo}), robot.urdf)
+
+
+def shake(robot, robots=2, seed=0, **randomisation):
+    """The frames of a second of wide, fast leg movements."""
+    config = SimConfig(robots=robots, randomisation=Randomisation(**randomisation))
+    simulator = SimulatedRobots(robot, config, seed)
+    simulator.reset(np.arange(robots))
+    wave = 0.4 * np.sign(np.sin(0.25 * np.arange(50)[:, None] + np.arange(32)))
+    return [simulator.step(np.tile(target, (robots, 1))) for target in wave]
+
+
+def test_the_delay_line_hands_targets_on_late_by_fractions_of_a_step():
+    line = DelayLine(robots=3, joints=1, substeps=2, longest=2)
+    line.reset(np.arange(3), np.zeros((3, 1)), np.array([0, 0.25, 1.5]))
+    seen = np.hstack([line.push(np.full((3, 1), value))[..., 0] for value in (1, 2, 3)])
+    expected = [[1, 1, 2, 2, 3, 3], [0.5, 1, 1.5, 2, 2.5, 3], [0, 0, 0, 1, 1, 2]]
+    np.testing.assert_allclose(seen, expected)
+
+
+@pytest.mark.parametrize("name", Randomisation.model_fields)
+def test_each_randomised_value_changes_a_rollout(robot, name):
+    base = {"push_speed": 0.2, "push_interval": 0.3}
+    changed = {"zero_error": 0.02, "push_speed": 0.5, "push_interval": 0.05}.get(name, (0.3, 0.4))
+    before, after = shake(robot, **base), shake(robot, **base | {name: changed})
+    assert np.abs(after[-1].truth.joint_position - before[-1].truth.joint_position).max() > 1e-3
+
+
+def test_a_seed_fixes_the_rollout(robot):
+    first, again, other = (shake(robot, 8, seed, push_speed=1)[-1].truth for seed in (1, 1, 2))
+    np.testing.assert_array_equal(first.position, again.position)
+    assert not np.allclose(first.position, other.position)
+
+
+def test_sensors_have_the_described_noise_and_the_encoders_resolution(robot):
+    frames = shake(robot, robots=16)
+    for name in ("joint_position", "joint_velocity", "angular_velocity"):
+        error = [getattr(f.readings, name) - getattr(f.truth, name) for f in frames]
+        assert np.std(error) == pytest.approx(getattr(SensorNoise(), name), rel=0.1)
+    alike = np.abs([(f.readings.orientation * f.truth.orientation).sum(1) for f in frames])
+    turn = 2 * np.arccos(alike.clip(max=1))
+    assert np.sqrt(np.mean(turn**2) / 3) == pytest.approx(SensorNoise().orientation, rel=0.1)
+    counts = frames[-1].readings.joint_position * 4096 / (2 * np.pi)
+    np.testing.assert_allclose(counts, counts.round(), atol=1e-6)
+
+
+def test_resetting_one_robot_leaves_the_others_alone(robot):
+    simulator = SimulatedRobots(robot, SimConfig(robots=2), 0)
+    simulator.reset(np.arange(2))
+    for _ in range(10):
+        before = simulator.step(np.full((2, 32), 0.2)).truth
+    after = simulator.reset(np.array([1])).truth
+    np.testing.assert_array_equal(after.joint_position[0], before.joint_position[0])
+    assert np.abs(after.joint_position[1]).max() < 0.05
+    np.testing.assert_allclose(after.time, [0.2, 0])
+
+
+def test_a_diverged_simulation_is_reported(robot, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # MuJoCo logs its warnings to a file
+    wild = with_servo(robot, stiffness=1e9, stall_torque=1e9, no_load_speed=1e12)
+    with pytest.raises(RunError, match="diverged"):
+        shake(wild)

@@ -1,0 +1,177 @@
+import csv
+import shutil
+import signal
+
+import pytest
+import torch
+from conftest import QUICK, wait_until
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from spiderbot_rl import Policy
+from spiderbot_rl.training.learner import Learner
+from spiderbot_rl.training.run_folder import RunFolder, read_checkpoint
+
+FOREVER = ["--steps", 10**9, "--set", "stop_at_gate=false"]
+
+
+def latest(folder):
+    return read_checkpoint(RunFolder(folder).checkpoints()[-1])
+
+
+def logged_steps(folder):
+    with (folder / "metrics.csv").open() as file:
+        return [int(row["steps"]) for row in csv.DictReader(file)]
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def run(short_run, tmp_path):
+    return shutil.copytree(short_run, tmp_path / "moved run é")
+
+
+def test_the_default_training_learns_to_walk_and_stops_there(spiderbot, tmp_path):
+    result = spiderbot("train", "--out", tmp_path / "run", "--steps", 400_000)
+    assert "Walk gate: passed" in result.out
+    assert "spiderbot launch deploy" in result.out
+    assert "steps/s | tracking error" in result.err
+    steps = latest(tmp_path / "run")["steps"]
+    assert steps < 400_000
+    assert spiderbot("eval", tmp_path / "run", "--seed", 5).status == 0
+    assert "already through" in spiderbot("train", "--resume", tmp_path / "run").err
+    spiderbot("train", "--resume", tmp_path / "run", "--steps", steps + 256)
+    assert latest(tmp_path / "run")["steps"] == steps + 256
+
+
+def test_a_run_logs_to_csv_and_tensorboard(short_run):
+    events = EventAccumulator(str(short_run / "tensorboard")).Reload()
+    assert [event.step for event in events.Scalars("speed_error")] == logged_steps(short_run)
+    assert logged_steps(short_run)[-1] == 1024
+    assert {"loss/critic", "reward/torque"} <= set(events.Tags()["scalars"])
+
+
+def test_the_same_seed_and_steps_give_the_same_file(spiderbot, short_run, tmp_path):
+    spiderbot("train", "--config", short_run / "config.yaml", "--out", tmp_path / "same")
+    spiderbot("train", "--steps", 1024, "--seed", 1, "--out", tmp_path / "other", *QUICK)
+    first, same, other = (
+        (folder / "policy.onnx").read_bytes()
+        for folder in (short_run, tmp_path / "same", tmp_path / "other")
+    )
+    assert first == same != other
+
+
+def test_resuming_restores_everything_that_was_saved(run):
+    folder, saved = RunFolder(run), latest(run)
+    learner = Learner(folder, *folder.load())
+    restored = learner.agent.state_dict()
+    groups = restored["optimiser"].pop("param_groups")
+    assert groups == saved["agent"]["optimiser"].pop("param_groups")
+    assert len(restored["optimiser"]["state"]) > 0
+    torch.testing.assert_close(restored, saved["agent"], rtol=0, atol=0)
+    assert torch.equal(torch.get_rng_state(), saved["random"])
+    assert (learner.steps, learner.best._asdict()) == (1024, saved["best"])
+
+
+def test_resuming_drops_rows_that_came_after_the_checkpoint(spiderbot, run):
+    before = logged_steps(run)
+    with (run / "metrics.csv").open("a") as file:
+        file.write("1500,3.0,100\n10")
+    assert spiderbot("train", "--resume", run, "--steps", 1040).status == 0
+    assert logged_steps(run) == [*before, 1040]
+
+
+def test_export_writes_the_same_policy_again(spiderbot, short_run, run):
+    (run / "policy.onnx").unlink()
+    assert "spiderbot export" in spiderbot("eval", run).err
+    assert spiderbot("export", run).status == 0
+    assert (run / "policy.onnx").read_bytes() == (short_run / "policy.onnx").read_bytes()
+
+
+def test_another_robots_run_brings_its_robot_along(spiderbot, tmp_path):
+    flags = [
+        "--robot",
+        "spider4",
+        "--set",
+        "robot.name=mine",
+        "--set",
+        "algo.actor.layout=whole_body",
+    ]
+    assert spiderbot("train", "--steps", 256, "--out", tmp_path, *flags, *QUICK).status == 0
+    assert spiderbot("eval", tmp_path).status == 1
+    alone = shutil.copy(tmp_path / "policy.onnx", tmp_path / "checkpoints")
+    assert "made for robot 'mine'" in spiderbot("eval", alone).err
+
+
+def test_a_time_budget_ends_the_run(spiderbot, tmp_path):
+    assert spiderbot("train", "--minutes", 0.002, "--out", tmp_path, *QUICK).status == 0
+    assert 0 < latest(tmp_path)["steps"] < 16_000
+
+
+def test_diverged_learning_keeps_the_last_good_checkpoint(spiderbot, run):
+    config = run / "config.yaml"
+    config.write_text(config.read_text().replace("carry: 2.0", "carry: 1.0e+38"))
+    policy = (run / "policy.onnx").read_bytes()
+    result = spiderbot("train", "--resume", run, "--steps", 4000)
+    assert (result.status, "Learning diverged" in result.err) == (1, True)
+    assert latest(run)["steps"] == 1024
+    assert (run / "policy.onnx").read_bytes() == policy
+
+
+def test_ctrl_c_saves_and_kill_9_loses_only_the_latest_steps(start, spiderbot, tmp_path):
+    run = tmp_path / "run"
+    job = start("train", "--out", run, *FOREVER, *QUICK)
+    job.wait_for("steps/s")
+    assert "being trained right now" in spiderbot("train", "--resume", run).err
+    job.signal(signal.SIGINT)
+    assert (job.finish(), job.members()) == (130, {})
+    assert "--resume" in job.output
+    saved = latest(run)["steps"]
+    assert saved > 0
+    assert Policy(run).info.robot == "spider8"
+
+    job = start("train", "--resume", run)
+    wait_until(lambda: max(logged_steps(run)) > saved)
+    job.signal(signal.SIGKILL)
+    job.finish()
+    (run / "checkpoints" / ".step_000000009999.pt.partial").write_bytes(b"cut short")
+    goal = latest(run)["steps"] + 160
+    assert spiderbot("train", "--resume", run, "--steps", goal).status == 0
+    assert logged_steps(run) == sorted(set(logged_steps(run)))
+    assert (logged_steps(run)[-1], len(list((run / "checkpoints").iterdir()))) == (goal, 2)
+
+
+def test_a_run_killed_before_its_first_checkpoint_resumes(spiderbot, short_run, run):
+    shutil.rmtree(run / "checkpoints")
+    (run / "policy.onnx").unlink()
+    assert spiderbot("train", "--resume", run).status == 0
+    assert (run / "policy.onnx").read_bytes() == (short_run / "policy.onnx").read_bytes()
+
+
+def test_an_existing_run_is_never_overwritten(spiderbot, run):
+    before = contents(run)
+    for words in (["--out", run], ["--resume", run, "--seed", 3]):
+        assert spiderbot("train", *words).status == 2
+    assert contents(run) == before
+
+
+class RunsCode:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return open, (str(self.path), "w")
+
+
+@pytest.mark.parametrize("damage", ["cut short", "flipped bit", "code"])
+def test_a_damaged_checkpoint_is_refused(spiderbot, run, tmp_path, damage):
+    file = RunFolder(run).checkpoints()[-1]
+    data = bytearray(file.read_bytes())
+    data[len(data) // 2] ^= 1
+    file.write_bytes(data[:1000] if damage == "cut short" else data)
+    if damage == "code":
+        torch.save({"format_version": 1, "agent": RunsCode(tmp_path / "ran")}, file)
+    result = spiderbot("train", "--resume", run)
+    assert (result.status, f"{file.name} is damaged" in result.err) == (2, True)
+    assert not (tmp_path / "ran").exists()

@@ -1,0 +1,68 @@
+import json
+
+import numpy as np
+import pytest
+
+from spiderbot_rl.training.walk_gate import COMMANDS, Trial, judge_walk
+
+TIME = np.arange(400)[:, None] * 0.02
+
+
+def stepping(rate=1.5, lift=0.03):
+    return lift * np.sin(2 * np.pi * rate * TIME + np.zeros(8)).clip(min=0)
+
+
+def failing_checks(robot, command="forward", **changes):
+    """What the gate says of a perfect walk with one command's trial changed."""
+    trials = {
+        name: Trial(np.array(wanted), False, False, stepping() * any(wanted), np.full(32, 0.5))
+        for name, wanted in COMMANDS.items()
+    }
+    trials[command] = trials[command]._replace(**changes)
+    card = judge_walk(robot, np.array(list(COMMANDS.values())), list(trials.values()))
+    failing = [check.name for check in card.checks if not check.passed]
+    assert card.passed == (not failing)
+    return failing
+
+
+@pytest.mark.parametrize(
+    ("command", "changes", "expected"),
+    [
+        ("forward", {"velocity": np.array([0.201, 0, 0.099])}, []),
+        ("back", {"velocity": np.array([-0.16, 0.04, 0])}, ["worst speed error"]),
+        ("stop", {"velocity": np.array([0, 0, 0.101])}, ["worst turn error"]),
+        ("arc", {"fell": True}, ["falls"]),
+        ("left", {"struck": True}, ["leg strikes"]),
+        ("forward", {"foot_height": stepping(rate=0.3)}, ["slowest foot's lifts"]),
+        ("forward", {"foot_height": stepping(rate=3.2)}, ["fastest foot's lifts"]),
+        (
+            "forward",
+            {"foot_height": stepping(lift=np.array([0.03] * 7 + [0.014]))},
+            ["lowest foot's lift", "slowest foot's lifts"],
+        ),
+        ("stop", {"foot_height": stepping(lift=0.003)}, ["highest foot on stop"]),
+        ("right", {"torque": np.append(np.zeros(31), 0.99)}, ["worst RMS torque"]),
+    ],
+)
+def test_each_condition_fails_on_its_own(robot, command, changes, expected):
+    assert failing_checks(robot, command, **changes) == expected
+
+
+@pytest.mark.parametrize("flags", [[], ["--seed", 1], ["--delay-ms", 40]])
+def test_the_pretrained_policy_passes(spiderbot, flags):
+    result = spiderbot("eval", "--json", *flags)
+    report = json.loads(result.out)
+    assert (result.status, report["passed"], report["falls"]) == (0, True, 0)
+    assert report["forward_speed"] == pytest.approx(0.25, abs=0.05)
+    assert 0 < report["worst_speed_error"] < 0.05
+    assert 0 < report["worst_turn_error"] < 0.1
+
+
+def test_the_delay_flag_reaches_the_servos(spiderbot):
+    prompt, late = (spiderbot("eval", "--json", "--delay-ms", ms).out for ms in (0, 200))
+    assert json.loads(prompt)["velocities"] != json.loads(late)["velocities"]
+
+
+def test_an_untrained_policy_fails_with_status_1(spiderbot, short_run):
+    result = spiderbot("eval", short_run, "--json")
+    assert (result.status, json.loads(result.out)["passed"]) == (1, False)
