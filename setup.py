@@ -38,6 +38,7 @@ setup(
         "typer>=0.15",
         "xacro>=2",
     ],
+    extras_require={"pybullet": ["pybullet>=3.2.5"]},
     entry_points={
         "console_scripts": [
             f"spiderbot = {NAME}.cli.main:main",

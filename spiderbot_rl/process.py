@@ -30,8 +30,8 @@ def stop_on_signal() -> Iterator[Event]:
             signal.signal(number, handler)
 
 
-def end_with_parent() -> None:
-    """Have Linux send this process SIGTERM when its parent dies, even by kill -9."""
+def end_with_parent(number: int = signal.SIGTERM) -> None:
+    """Have Linux send this process a signal when its parent dies, even by kill -9."""
     if sys.platform == "linux":
         set_parent_death_signal = 1  # PR_SET_PDEATHSIG
-        ctypes.CDLL(None).prctl(set_parent_death_signal, signal.SIGTERM)
+        ctypes.CDLL(None).prctl(set_parent_death_signal, number)

@@ -11,8 +11,10 @@ from typing import NamedTuple
 
 import pytest
 
+from spiderbot_rl import InputError
 from spiderbot_rl.cli.main import main
 from spiderbot_rl.robot.description import load_robot
+from spiderbot_rl.sim.engines import ENGINES, require_engine
 
 ROOT = Path(__file__).parent.parent
 QUICK = ["--set", "sim.robots=16", "--set", "algo.batch=128"]
@@ -25,11 +27,14 @@ os.environ |= {
 }
 
 
-def need(module):
-    """Skip without an optional module, unless SPIDERBOT_REQUIRE lists it."""
-    if module in os.environ.get("SPIDERBOT_REQUIRE", "").split(","):
-        return importlib.import_module(module)
-    return pytest.importorskip(module)
+def need(name):
+    """Skip without an optional module or engine, or fail if SPIDERBOT_REQUIRE lists it."""
+    try:
+        (require_engine if name in ENGINES else importlib.import_module)(name)
+    except (ImportError, InputError) as error:
+        if name in os.environ.get("SPIDERBOT_REQUIRE", "").split(","):
+            raise
+        pytest.skip(str(error), allow_module_level=True)
 
 
 def wait_until(condition, seconds=90, pause=lambda: time.sleep(0.05)):

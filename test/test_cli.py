@@ -34,6 +34,8 @@ import pytest
         ("launch train_sim step:=1", "Did you mean 'steps'"),
         ("launch train_sim steps=1", "NAME:=VALUE"),
         ("launch deploy policy:=junk.onnx", "not an ONNX model"),
+        ("launch deploy gui:=maybe", "gui:=true"),
+        ("train --init nowhere", "not a run folder"),
         ("launch deploy robot:=spider4", "does not fit 'spider4'"),
         ("launch deploy namespace:=my-robot", "not a ROS namespace"),
     ],
@@ -47,6 +49,12 @@ def test_bad_input_gets_status_2_and_one_message(
     assert (result.status, result.out, len(result.err.splitlines())) == (2, "", 1)
     assert re.search(message, result.err)
     assert [path.name for path in tmp_path.iterdir()] == ["junk.onnx"]
+
+
+def test_a_missing_engine_comes_with_its_install_command(spiderbot, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pybullet", None)
+    result = spiderbot("eval", "--sim", "pybullet")
+    assert (result.status, "pip install pybullet" in result.err) == (2, True)
 
 
 def test_doctor_passes_here(spiderbot):

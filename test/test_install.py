@@ -101,8 +101,9 @@ def test_run_builds_once_rebuilds_for_new_pins_and_recovers_from_a_failed_instal
     (checkout / "requirements").mkdir(parents=True)
     shutil.copy(ROOT / "run", checkout)
     pins = checkout / "requirements" / "python.txt"
-    for file in (pins, checkout / "requirements" / "ros-wheels.txt", checkout / "setup.py"):
-        file.touch()
+    for file in (ROOT / "requirements").iterdir():
+        pins.with_name(file.name).touch()
+    (checkout / "setup.py").touch()
     (checkout / "pyproject.toml").write_text(
         '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
     )

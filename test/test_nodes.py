@@ -16,13 +16,14 @@ need("rclpy")
 from geometry_msgs.msg import Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.qos import qos_profile_sensor_data
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Imu, JointState
 from std_msgs.msg import Float32MultiArray
 
 from spiderbot_rl import Policy
 from spiderbot_rl.nodes.messages import joint_state, stamp_of, to_time
 from spiderbot_rl.nodes.shell import RELIABLE, open_shell
-from spiderbot_rl.training.run_folder import RunFolder
+from spiderbot_rl.training.run_folder import RunFolder, read_checkpoint
 
 NODE = (sys.executable, "-m", "spiderbot_rl.nodes.executables")
 QUICK = "sim.robots=16 algo.batch=128"
@@ -83,6 +84,20 @@ def test_the_deployed_robot_follows_cmd_vel_and_stops_without_it(start, shell):
     job.signal(signal.SIGINT)
     assert (job.finish(), job.members()) == (130, {})
     assert "Traceback" not in job.output
+
+
+@pytest.mark.parametrize("engine", ["pybullet", "gazebo"])
+def test_the_deployed_robot_walks_in_other_engines(start, shell, engine):
+    need(engine)
+    job = start("launch", "deploy", f"sim:={engine}")
+    odometry = listen(shell, Odometry, "ground_truth/odom")
+    publisher = shell.node.create_publisher(Twist, "cmd_vel", 1)
+    assert shell.spin_until(lambda: odometry and publisher.get_subscription_count(), 60)
+    error = drive(shell, odometry, publisher, twist(0.15, 0.0, 0.4), 3.5) - [0.15, 0, 0.4]
+    assert (np.abs(error) < [0.05, 0.05, 0.1]).all()
+    os.kill(job.member("sim_node"), signal.SIGKILL)
+    assert job.finish() == 1
+    wait_until(lambda: not job.members())
 
 
 def test_the_policy_node_matches_joints_by_name_and_names_what_is_missing(start, shell, robot):
@@ -183,6 +198,26 @@ def test_ctrl_c_saves_a_launched_run_and_leaves_no_process(start, tmp_path):
     assert "Traceback" not in job.output
 
 
+@pytest.mark.parametrize("engine", ["pybullet", "gazebo"])
+def test_other_engines_train_through_the_joint_topics(start, shell, tmp_path, engine):
+    need(engine)
+    topics = {"/clock": Clock, "joint_states": JointState, "joint_targets": JointState}
+    clock, states, targets = (listen(shell, kind, topic) for topic, kind in topics.items())
+    job = start("launch", "train_sim", f"sim:={engine}", "out:=run", "set:=algo.batch=32")
+    assert shell.spin_until(lambda: len(targets) > 300 or job.process.poll() is not None, 120)
+    assert [i.node_name for i in shell.node.get_publishers_info_by_topic("/joint_targets")] == [
+        "env_node"
+    ]
+    ticks = {tick.clock.sec * 10**9 + tick.clock.nanosec for tick in clock}
+    answered = {stamp_of(message.header) for message in targets}
+    assert len(answered & ticks & {stamp_of(message.header) for message in states}) > 250
+    assert np.diff(sorted(ticks)).min() == 20_000_000
+    assert any("sim.workers" in command for command in job.members().values())
+    job.signal(signal.SIGINT)
+    assert (job.finish(), job.members()) == (130, {})
+    assert read_checkpoint(RunFolder(tmp_path / "run").checkpoints()[-1])["steps"] >= 290
+
+
 def test_a_bad_launch_setting_ends_the_graph_with_status_2(start):
     job = start("launch", "train_sim", "algo:=pop")
     assert (job.finish(), job.members()) == (2, {})
@@ -194,7 +229,8 @@ def test_two_launches_keep_apart_and_neither_outlives_a_kill(start, shell):
     here, there = (listen(shell, JointState, f"{ns}/joint_targets") for ns in ("", "/run2"))
     assert shell.spin_until(lambda: here, 60)
     second = start("launch", "deploy")
-    assert shell.spin_until(lambda: there, 60)
+    clock = listen(shell, Clock, "/run2/clock")
+    assert shell.spin_until(lambda: there and clock, 60)
     assert [shell.node.count_publishers(t) for t in ("/joint_states", "/clock", "/run2/clock")] == [
         1
     ] * 3

@@ -1,13 +1,15 @@
 import csv
+import os
 import shutil
 import signal
 
 import pytest
 import torch
-from conftest import QUICK, wait_until
+from conftest import QUICK, need, wait_until
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from spiderbot_rl import Policy
+from spiderbot_rl.training.config import resolve_config, user_settings
 from spiderbot_rl.training.learner import Learner
 from spiderbot_rl.training.run_folder import RunFolder, read_checkpoint
 
@@ -71,7 +73,7 @@ def test_resuming_restores_everything_that_was_saved(run):
     assert len(restored["optimiser"]["state"]) > 0
     torch.testing.assert_close(restored, saved["agent"], rtol=0, atol=0)
     assert torch.equal(torch.get_rng_state(), saved["random"])
-    assert (learner.steps, learner.best._asdict()) == (1024, saved["best"])
+    assert (learner.steps, learner.best.card.title) == (1024, "Walk gate")
 
 
 def test_resuming_drops_rows_that_came_after_the_checkpoint(spiderbot, run):
@@ -102,6 +104,35 @@ def test_another_robots_run_brings_its_robot_along(spiderbot, tmp_path):
     assert spiderbot("eval", tmp_path).status == 1
     alone = shutil.copy(tmp_path / "policy.onnx", tmp_path / "checkpoints")
     assert "made for robot 'mine'" in spiderbot("eval", alone).err
+
+
+def test_init_starts_from_another_runs_networks_and_settings(spiderbot, run, tmp_path):
+    need("pybullet")
+    config = run / "config.yaml"
+    config.write_text(config.read_text().replace("clip: 0.2", "clip: 0.15"))
+    user = user_settings({"init": str(run), "sim": "pybullet"})
+    tuned = resolve_config(user, RunFolder(run).load()[0])
+    assert (tuned.algo.clip, tuned.algo.batch, tuned.sim.engine) == (0.15, 256, "pybullet")
+    assert tuned.sim.robots <= os.cpu_count()
+
+    assert spiderbot("train", "--init", run, "--steps", 1, "--out", tmp_path / "new").status == 0
+    before, after = (latest(folder) for folder in (run, tmp_path / "new"))
+    torch.testing.assert_close(after["agent"]["networks"], before["agent"]["networks"])
+    assert after["steps"] < before["steps"]
+    unfit = spiderbot(
+        "train", "--init", run, "--out", tmp_path / "no", "--set", "algo.actor.hidden=[8]"
+    )
+    assert (unfit.status, "do not fit" in unfit.err, (tmp_path / "no").exists()) == (2, True, False)
+
+
+def test_a_dead_simulator_is_reported_and_the_run_is_saved(start, tmp_path):
+    need("pybullet")
+    job = start("train", "--sim", "pybullet", "--out", "run")
+    job.wait_for("steps/s")
+    os.kill(job.member("sim.workers"), signal.SIGKILL)
+    assert (job.finish(), job.members()) == (1, {})
+    assert "The pybullet simulator died" in job.output
+    assert latest(tmp_path / "run")["steps"] > 0
 
 
 def test_a_time_budget_ends_the_run(spiderbot, tmp_path):

@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pytest
+from conftest import need
 
 from spiderbot_rl.training.walk_gate import COMMANDS, Trial, judge_walk
 
@@ -48,9 +49,12 @@ def test_each_condition_fails_on_its_own(robot, command, changes, expected):
     assert failing_checks(robot, command, **changes) == expected
 
 
-@pytest.mark.parametrize("flags", [[], ["--seed", 1], ["--delay-ms", 40]])
-def test_the_pretrained_policy_passes(spiderbot, flags):
-    result = spiderbot("eval", "--json", *flags)
+@pytest.mark.parametrize(
+    ("engine", "delay"), [("mujoco", 20), ("mujoco", 40), ("pybullet", 20), ("gazebo", 20)]
+)
+def test_the_pretrained_policy_passes(spiderbot, engine, delay):
+    need(engine)
+    result = spiderbot("eval", "--json", "--sim", engine, "--delay-ms", delay)
     report = json.loads(result.out)
     assert (result.status, report["passed"], report["falls"]) == (0, True, 0)
     assert report["forward_speed"] == pytest.approx(0.25, abs=0.05)

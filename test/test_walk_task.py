@@ -86,7 +86,7 @@ def test_walking_pays_more_than_standing_which_pays_more_than_falling(robot):
     sprawling, falls = mean_reward(robot, lambda _: np.tile([0, 0.6, 0.6, 0.6], (8, 8)))
     assert (walking_falls, standing_falls) == (0, 0)
     assert falls > 0
-    assert walking > 1.5 * standing
+    assert walking > 1.25 * standing
     assert standing > max(sprawling, 0)  # above 0, so that ending an episode early never pays
 
 

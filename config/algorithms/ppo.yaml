@@ -17,3 +17,9 @@ algo:
 
 sim:
   robots: 128
+
+when:
+  unbatched:              # PyBullet and Gazebo: steps are dear, so each is studied harder
+    algo: {batch: 256, epochs: 8, minibatches: 2, averaging: 0.1}
+    task: {command_seconds: 1}
+    evaluate_every: 48000

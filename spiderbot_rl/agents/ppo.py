@@ -59,13 +59,16 @@ class Ppo:
         # Exported: a moving average of the explorer, which smooths out the noise of single updates.
         self.actor = copy.deepcopy(self.explorer).requires_grad_(False)
         self.critic = LegNetwork(config.critic, spaces.legs, spaces.critic_features, 1).to(device)
+        self.networks = nn.ModuleDict(
+            {"actor": self.actor, "explorer": self.explorer, "critic": self.critic}
+        )
         groups = [{"params": network.parameters()} for network in (self.explorer, self.critic)]
         self._optimiser = torch.optim.Adam(groups, config.learning_rate, fused=True)
         self._rollout = Rollout(math.ceil(config.batch / robots), robots, spaces, device)
 
     @torch.no_grad()
     def act(self, observation: Tensor) -> Tensor:
-        return self.explorer.distribution(observation.to(self._device)).sample().cpu()
+        return self.explorer.distribution(observation.to(self._device)).rsample().cpu()
 
     def learn(self, observation: Tensor, action: Tensor, step: Step) -> dict[str, float]:
         return self._update() if self._rollout.add(observation, action, step) else {}
@@ -78,8 +81,7 @@ class Ppo:
             part.load_state_dict(state[name])
 
     def _parts(self) -> dict[str, Any]:
-        networks = {"actor": self.actor, "explorer": self.explorer, "critic": self.critic}
-        return {**networks, "optimiser": self._optimiser}
+        return {"networks": self.networks, "optimiser": self._optimiser}
 
     def _value(self, observation: Tensor) -> Tensor:
         """The critic predicts a mean reward, which is near 1 in size whatever the discount."""

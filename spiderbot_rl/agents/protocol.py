@@ -28,6 +28,7 @@ class Agent(Protocol):
     """Tensors cross this interface on the CPU, wherever the agent computes."""
 
     loss_names: tuple[str, ...]
+    networks: nn.ModuleDict  # all of them, stored under "networks": what fine-tuning takes over
 
     @property
     def actor(self) -> Actor: ...

@@ -32,7 +32,7 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object 
 def train(
     task: Annotated[str | None, _option("What to learn. Default: walk.", "NAME")] = None,
     algo: Annotated[str | None, _option("The algorithm. Default: ppo.", "NAME")] = None,
-    sim: Annotated[str | None, _option("The physics engine. Default: mujoco.", "NAME")] = None,
+    sim: Annotated[str | None, _option("mujoco (default), pybullet or gazebo.", "NAME")] = None,
     robot: RobotOption = None,
     seed: Annotated[int | None, _option("Default: 0.", "N")] = None,
     steps: Annotated[int | None, _option("Stop by this total of steps.", "N")] = None,
@@ -43,6 +43,7 @@ def train(
         list[str] | None, _option("Change one setting; may be repeated.", "KEY=VALUE", "--set")
     ] = None,
     resume: Annotated[Path | None, _option("Go on with this run.", "DIR")] = None,
+    init: Annotated[str | None, _option("Fine-tune what this run learned.", "DIR")] = None,
     device: Annotated[str | None, _option("Where the networks learn.", "cpu|cuda")] = None,
 ) -> None:
     """Learn a policy, until it passes the gate with margin."""
@@ -50,7 +51,7 @@ def train(
     from spiderbot_rl.training.config import user_settings
 
     choices = {"task": task, "algo": algo, "sim": sim, "robot": robot, "device": device}
-    flags = {**choices, "seed": seed, "steps": steps, "minutes": minutes}
+    flags = {**choices, "seed": seed, "steps": steps, "minutes": minutes, "init": init}
     user = user_settings(flags, config, assignments or ())
     with stop_on_signal() as stop:
         raise typer.Exit(job.train(user, out, resume, stop))
@@ -61,7 +62,7 @@ def evaluate(
     policy: Annotated[
         str | None, typer.Argument(help="An .onnx file or a run folder. Default: the pretrained.")
     ] = None,
-    sim: Annotated[str, _option("The physics engine. Default: mujoco.", "NAME")] = "mujoco",
+    sim: Annotated[str, _option("mujoco (default), pybullet or gazebo.", "NAME")] = "mujoco",
     robot: RobotOption = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="For the sensor noise.")] = 0,
     delay_ms: Annotated[float | None, _option("Total delay, in place of the servo's.", "N")] = None,

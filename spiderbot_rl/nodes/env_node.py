@@ -20,23 +20,24 @@ from spiderbot_rl.tasks.interface import Interface
 class Parameters(Settings):
     # True: hold a batch of robots, and mirror the first. False: drive one robot by its topics.
     simulate: bool = True
+    gui: bool = False
 
 
 def serve(shell: Shell) -> int:
-    simulate = shell.parameters(Parameters).simulate
+    given = shell.parameters(Parameters)
     follower = SessionFollower(shell)
     session = follower.session
     robot, task = session.build_robot(), validate(TaskConfig, session.task, SESSION)
     torch.set_num_threads(1)
 
     simulator: Simulator
-    if simulate:
-        simulator = SimulatedRobots(robot, session.sim, session.seed)
+    if given.simulate:
+        simulator = SimulatedRobots(robot, session.sim, session.seed, gui=given.gui)
     elif session.sim.robots == 1:
         simulator = TopicSimulator(shell, robot)
     else:
         raise InputError("The joint topics carry one robot. Set sim.robots to 1.")
-    mirror = FramePublisher(shell, robot) if simulate else None
+    mirror = FramePublisher(shell, robot) if given.simulate else None
 
     with closing(TaskEnv(robot, task, simulator, session.seed)) as env:
         server = EnvServer(shell, session, env, Interface(robot, task).spaces)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from spiderbot_rl.control.pairing import load_pair
 from spiderbot_rl.errors import InputError, suggest
+from spiderbot_rl.sim.engines import DEFAULT_ENGINE, Entry, require_engine
 
 Arguments = Mapping[str, str]  # an empty value stands for one that is not given
 
@@ -34,8 +35,10 @@ class Plan(NamedTuple):
     environment: dict[str, str]
 
 
+SIM_TIME = {"use_sim_time": True}
 COMMON = {
-    "sim": "Physics engine. Default: mujoco",
+    "sim": "Physics engine: mujoco (default), pybullet or gazebo",
+    "gui": "true to show the engine's own window",
     "robot": "A bundled robot's name, or a robot's YAML file",
     "seed": "Default: 0",
     "namespace": "For the nodes and their topics. Default: none, unless another graph runs there",
@@ -47,6 +50,7 @@ TRAINING = {
     "minutes": "Stop after this long",
     "out": "A new folder for the run. Default: one under runs/",
     "resume": "A run folder to go on with",
+    "init": "A run folder whose networks are to be fine-tuned",
     "config": "A YAML file of settings to lay over the defaults",
     "set": "KEY=VALUE settings, separated by spaces",
     "device": "Where the networks learn: cpu or cuda",
@@ -62,16 +66,33 @@ def _pick(arguments: Arguments, *names: str) -> dict[str, str | bool]:
     return {name: arguments[name] for name in names if arguments.get(name)}
 
 
+def _engine(arguments: Arguments) -> Entry:
+    gui = arguments.get("gui", "").lower()
+    if gui not in ("", "true", "false"):
+        raise InputError(f"gui is '{gui}'. Write gui:=true or gui:=false.")
+    return require_engine(arguments.get("sim") or DEFAULT_ENGINE, gui == "true")
+
+
 def _train_sim(arguments: Arguments) -> list[NodeSpec]:
-    learner = NodeSpec("learner_node", _pick(arguments, "sim", "robot", "seed", *TRAINING))
-    return [learner, NodeSpec("env_node", {"simulate": True})]
+    training = _pick(arguments, "sim", "robot", "seed", *TRAINING) | SIM_TIME
+    window = _pick(arguments, "gui") | SIM_TIME
+    if _engine(arguments).batched:
+        return [NodeSpec("learner_node", training), NodeSpec("env_node", window)]
+    # One robot behind the joint topics, as the physical one is.
+    return [
+        NodeSpec("learner_node", training | {"set": f"sim.robots=1 {training.get('set', '')}"}),
+        NodeSpec("env_node", {"simulate": False} | SIM_TIME),
+        NodeSpec("sim_node", {"lockstep": True} | window),
+    ]
 
 
 def _deploy(arguments: Arguments) -> list[NodeSpec]:
-    load_pair(arguments.get("policy") or None, arguments.get("robot") or None)  # or fail, once
+    # Bad input is refused here, once, and not by each node.
+    _engine(arguments)
+    load_pair(arguments.get("policy") or None, arguments.get("robot") or None)
     return [
-        NodeSpec("sim_node", _pick(arguments, "sim", "robot", "seed", "policy")),
-        NodeSpec("policy_node", {**_pick(arguments, *DRIVING), "use_sim_time": True}),
+        NodeSpec("sim_node", _pick(arguments, "sim", "gui", "robot", "seed", "policy") | SIM_TIME),
+        NodeSpec("policy_node", _pick(arguments, *DRIVING) | SIM_TIME),
     ]
 
 

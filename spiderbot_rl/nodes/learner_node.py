@@ -27,6 +27,7 @@ class Parameters(Settings):
     steps: int | None = None
     minutes: float | None = None
     device: str | None = None
+    init: str | None = None
     out: Path | None = None
     resume: Path | None = None
     config: Path | None = None

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import closing
 
 import numpy as np
+from pydantic import NonNegativeInt
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
 
@@ -26,8 +27,9 @@ class Parameters(Settings):
     sim: str = "mujoco"
     robot: str | None = None
     policy: str | None = None  # without `robot`, simulate the robot that this policy is for
-    seed: int = 0
+    seed: NonNegativeInt = 0
     lockstep: bool = False  # take all the above from the learner, and step only when answered
+    gui: bool = False
 
 
 class SimulatedRobot:
@@ -93,7 +95,7 @@ def serve(shell: Shell) -> int:
         follower = SessionFollower(shell)
         session = follower.session
         robot, config = session.build_robot(), session.sim.model_copy(update={"robots": 1})
-        with closing(SimulatedRobots(robot, config, session.seed)) as simulator:
+        with closing(SimulatedRobots(robot, config, session.seed, gui=given.gui)) as simulator:
             SimulatedRobot(shell, robot, simulator, True).run_in_lockstep(follower.finished)
         return 0
 
@@ -101,6 +103,7 @@ def serve(shell: Shell) -> int:
         _, robot = load_pair(given.policy, given.robot)
     else:
         robot = load_robot(given.robot or DEFAULT_ROBOT)
-    with closing(SimulatedRobots(robot, SimConfig(engine=given.sim), given.seed)) as simulator:
+    config = SimConfig(engine=given.sim)
+    with closing(SimulatedRobots(robot, config, given.seed, gui=given.gui)) as simulator:
         SimulatedRobot(shell, robot, simulator, False).run_in_real_time()
     return 0

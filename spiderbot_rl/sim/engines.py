@@ -1,30 +1,72 @@
 """The table of physics engines. An engine is imported only when it is used."""
 
-from collections.abc import Callable
+import os
+import sys
 from importlib import import_module
+from importlib.util import find_spec
 from typing import NamedTuple
 
 from spiderbot_rl.errors import InputError, suggest
+from spiderbot_rl.process import usable_cores
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.sim.protocol import Engine
+from spiderbot_rl.sim.workers import WorkerPool
+
+DEFAULT_ENGINE = "mujoco"
+GAZEBO_PACKAGES = "gz-sim8 gz-sim8-python gz-math7-python sdformat14-python"
 
 
 class Entry(NamedTuple):
-    module: str  # holds create(robot, count) -> Engine
+    module: str  # its `create` gives an Engine if `batched`, and otherwise one robot's World
+    batched: bool
+    libraries: tuple[str, ...]  # any one of these means that it is installed
     install: str
 
 
 ENGINES = {
-    "mujoco": Entry("spiderbot_rl.sim.mujoco_engine", "pip install mujoco"),
+    "mujoco": Entry("spiderbot_rl.sim.mujoco_engine", True, ("mujoco",), "pip install mujoco"),
+    "pybullet": Entry(
+        "spiderbot_rl.sim.pybullet_world", False, ("pybullet",), "pip install pybullet"
+    ),
+    "gazebo": Entry(
+        "spiderbot_rl.sim.gazebo_world",
+        False,
+        ("gz.sim8", "gz.sim9", "gz.sim"),
+        f"micromamba install -c conda-forge {GAZEBO_PACKAGES}",
+    ),
 }
 
 
-def load_engine(name: str) -> Callable[[Robot, int], Engine]:
-    """The function that starts a number of robots in this engine."""
+def find_engine(name: str) -> Entry:
     if name not in ENGINES:
         raise InputError(f"There is no simulator called '{name}'. {suggest(name, ENGINES)}")
+    return ENGINES[name]
+
+
+def require_engine(name: str, gui: bool = False) -> Entry:
+    """Fail, with the remedy, if this engine cannot run here."""
+    entry = find_engine(name)
+    if not any(map(_installed, entry.libraries)):
+        raise InputError(f"{sys.executable} has no {name}. Install it with: {entry.install}")
+    if gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
+        raise InputError("There is no display for the window. Set DISPLAY, or leave out gui.")
+    return entry
+
+
+def open_engine(name: str, robot: Robot, count: int, gui: bool) -> Engine:
+    entry = require_engine(name, gui)
+    if entry.batched:
+        return import_module(entry.module).create(robot, count, gui)
+    return WorkerPool(name, entry.module, robot, count, gui)
+
+
+def robots_at_once(name: str, wanted: int) -> int:
+    """How many of the robots wanted are worth running side by side."""
+    return wanted if find_engine(name).batched else min(wanted, usable_cores())
+
+
+def _installed(library: str) -> bool:
     try:
-        return import_module(ENGINES[name].module).create
-    except ImportError as error:
-        remedy = ENGINES[name].install
-        raise InputError(f"Cannot load {name} ({error}). Install it: {remedy}") from None
+        return find_spec(library) is not None
+    except ModuleNotFoundError:  # of its parent package
+        return False

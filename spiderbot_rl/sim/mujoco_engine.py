@@ -10,16 +10,20 @@ from spiderbot_rl.errors import InputError, RunError
 from spiderbot_rl.process import usable_cores
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.robot.rotations import to_body
-from spiderbot_rl.sim.protocol import Episode, Truth
+from spiderbot_rl.sim.protocol import GROUND_BIT, Episode, Truth, body_mass, collision_masks
 
 MAX_PHYSICS_STEP = 0.01  # s
-GROUND_BIT = 1
 INPUTS = mujoco.mjtState.mjSTATE_CTRL | mujoco.mjtState.mjSTATE_QFRC_APPLIED
 
 
-def build_model(robot: Robot, physics_step: float) -> mujoco.MjModel:
+def build_model(robot: Robot, physics_step: float, visible: bool = False) -> mujoco.MjModel:
     """The URDF on flat ground. Sensors count contacts: each foot's, the ground's, the legs'."""
-    spec = mujoco.MjSpec.from_string(robot.urdf.text)
+    text = robot.urdf.text
+    if visible:  # the parser drops a URDF's visuals unless told otherwise
+        text = text.replace(
+            "</robot>", '<mujoco><compiler discardvisual="false"/></mujoco></robot>'
+        )
+    spec = mujoco.MjSpec.from_string(text)
     spec.option.timestep = physics_step
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     spec.option.tolerance = 1e-4
@@ -27,15 +31,10 @@ def build_model(robot: Robot, physics_step: float) -> mujoco.MjModel:
     spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_AUTORESET
     spec.body(robot.urdf.root).add_freejoint()
 
-    # Everything collides with the ground, and each leg with every other leg.
-    for geom in spec.geoms:
-        geom.contype, geom.conaffinity = GROUND_BIT * bool(geom.contype), 0
-    all_legs = (2 << robot.legs.count) - 2
-    for leg, chain in enumerate(robot.chains):
-        hip = next(joint for joint in chain if joint.moves)
-        for geom in spec.body(hip.child).find_all("geom"):
+    for link, (own, others) in collision_masks(robot).items():
+        for geom in spec.body(link).geoms:
             if geom.contype:
-                geom.contype, geom.conaffinity = GROUND_BIT | 2 << leg, all_legs ^ 2 << leg
+                geom.contype, geom.conaffinity = own | GROUND_BIT, others
     # Its priority makes the ground's friction the contact's, whatever the feet's is.
     spec.worldbody.add_geom(
         name="ground", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], contype=0, priority=1
@@ -61,10 +60,36 @@ def build_model(robot: Robot, physics_step: float) -> mujoco.MjModel:
     return spec.compile()
 
 
+class Window:
+    """MuJoCo's viewer, following one robot. Closing it leaves the simulation running."""
+
+    def __init__(self, robot: Robot) -> None:
+        import mujoco.viewer
+
+        self._model = build_model(robot, robot.control_period, visible=True)
+        self._data = mujoco.MjData(self._model)
+        self._viewer = mujoco.viewer.launch_passive(
+            self._model, self._data, show_left_ui=False, show_right_ui=False
+        )
+        camera = self._viewer.cam
+        camera.type, camera.trackbodyid = mujoco.mjtCamera.mjCAMERA_TRACKING, 1
+        camera.distance = 3 * robot.legs.length
+
+    def show(self, qpos: np.ndarray) -> None:
+        if self._viewer.is_running():
+            with self._viewer.lock():
+                self._data.qpos[:] = qpos
+                mujoco.mj_forward(self._model, self._data)
+            self._viewer.sync()
+
+    def close(self) -> None:
+        self._viewer.close()
+
+
 class MujocoEngine:
-    def __init__(self, robot: Robot, count: int) -> None:
+    def __init__(self, robot: Robot, count: int, gui: bool) -> None:
         self.substeps = math.ceil(robot.control_period / MAX_PHYSICS_STEP - 1e-9)
-        self._period = robot.control_period
+        self._robot = robot
         try:
             model = build_model(robot, robot.control_period / self.substeps)
         except ValueError as error:
@@ -74,18 +99,19 @@ class MujocoEngine:
         self._angles = np.array([model.joint(name).qposadr[0] for name in robot.joint_names])
         self._speeds = np.array([model.joint(name).dofadr[0] for name in robot.joint_names])
         self._body, self._ground = model.body(robot.urdf.root).id, model.geom("ground").id
-        self._body_mass = float(model.body_mass[self._body])
+        # Links fixed to the root are merged into it.
+        self._fixed_mass = model.body_mass[self._body] - robot.urdf.links[robot.urdf.root].mass
         self._qpos, self._qvel, self._time = map(batch.bind, ("qpos", "qvel", "time"))
         self._inputs = np.zeros((count, self.substeps, model.nu + model.nv))
         self._damping, self._torque = np.zeros((2, count, model.nu))
         self._contacts = np.zeros((count, self.substeps, model.nsensordata))
+        self._window = Window(robot) if gui else None
 
     def reset(self, which: np.ndarray, episode: Episode) -> Truth:
         batch, field = self._batch, self._batch.expand
         joints = np.ix_(which, self._speeds)
         field("geom_friction")[which, self._ground, 0] = episode.ground_friction
-        mass = np.maximum(self._body_mass + episode.payload, 0.1 * self._body_mass)
-        field("body_mass")[which, self._body] = mass
+        field("body_mass")[which, self._body] = self._fixed_mass + body_mass(self._robot, episode)
         field("actuator_gainprm")[which, :, 0] = episode.stiffness
         field("actuator_biasprm")[which, :, 1] = -episode.stiffness
         field("actuator_forcerange")[which] = episode.stall_torque[..., None] * [-1, 1]
@@ -104,7 +130,7 @@ class MujocoEngine:
         joints = joint_target.shape[-1]
         self._inputs[..., :joints] = joint_target
         self._inputs[..., joints : joints + 3] = push[:, None]
-        due = self._time + self._period
+        due = self._time + self._robot.control_period
         fields = ("qvel", "actuator_force", "sensordata")
         log = self._batch.rollout(self.substeps, self._inputs, INPUTS, record=fields)
         if np.abs(self._time - due).max() > 1e-6:  # a robot that MuJoCo warns about stops stepping
@@ -118,9 +144,12 @@ class MujocoEngine:
         return self._truth()
 
     def close(self) -> None:
-        """The threads end with the batch."""
+        if self._window:
+            self._window.close()
 
     def _truth(self) -> Truth:
+        if self._window:
+            self._window.show(self._qpos[0])
         orientation = self._qpos[:, [4, 5, 6, 3]]
         feet, ground, legs = (self._contacts[..., part] for part in (slice(-2), -2, -1))
         return Truth(

@@ -7,7 +7,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.robot.readings import Readings
+
+GRAVITY = 9.81  # m/s^2
+GROUND_BIT = 1
 
 
 class Truth(NamedTuple):
@@ -58,6 +62,25 @@ class Episode(NamedTuple):
     damping: np.ndarray
     rotor_inertia: np.ndarray
     joint_friction: np.ndarray
+
+
+def body_mass(robot: Robot, episode: Episode) -> np.ndarray:
+    """(B,) kg: the root link with its payload, which can be negative but cannot cancel it."""
+    own = robot.urdf.links[robot.urdf.root].mass
+    return np.maximum(own + episode.payload, 0.1 * own)
+
+
+def collision_masks(robot: Robot) -> dict[str, tuple[int, int]]:
+    """Each link's own bit, and the bits of the other legs. The body meets only the ground."""
+    all_legs = (2 << robot.legs.count) - 2
+    hips = robot.joint_names[:: robot.legs.joints_per_leg]
+    masks = dict.fromkeys(robot.urdf.links, (GROUND_BIT, 0))
+    for link in masks:
+        for joint in robot.urdf.chain(link):
+            if joint.name in hips:
+                bit = 2 << hips.index(joint.name)
+                masks[link] = (bit, all_legs ^ bit)
+    return masks
 
 
 class Engine(Protocol):

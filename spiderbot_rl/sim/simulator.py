@@ -14,7 +14,7 @@ from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.robot.readings import Readings
 from spiderbot_rl.robot.rotations import multiply, rpy_to_quaternion
 from spiderbot_rl.sim.config import SimConfig
-from spiderbot_rl.sim.engines import load_engine
+from spiderbot_rl.sim.engines import open_engine
 from spiderbot_rl.sim.protocol import Episode, Frame, Truth
 
 START_SCATTER = 0.03  # rad: the most that a joint starts away from the standing pose
@@ -48,14 +48,19 @@ class SimulatedRobots:
     """The `Simulator` for every engine."""
 
     def __init__(
-        self, robot: Robot, config: SimConfig, seed: int, stop: Event | None = None
+        self,
+        robot: Robot,
+        config: SimConfig,
+        seed: int,
+        stop: Event | None = None,
+        gui: bool = False,
     ) -> None:
         """Once `stop` is set, a step raises StopRequested."""
         self._stop = stop
         self.count = config.robots
         self._robot, self._ranges, self._engine_name = robot, config.randomisation, config.engine
         self._random = np.random.default_rng(seed)
-        self._engine = load_engine(config.engine)(robot, self.count)
+        self._engine = open_engine(config.engine, robot, self.count, gui)
         shape = (self.count, len(robot.joint_names))
         self._target, self._half_play, self._zero_error, self._angle = np.zeros((4, *shape))
         self._delay = robot.servo.delay / robot.control_period

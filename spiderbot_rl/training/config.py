@@ -28,6 +28,7 @@ from spiderbot_rl.settings import (
     validate,
 )
 from spiderbot_rl.sim.config import SimConfig
+from spiderbot_rl.sim.engines import DEFAULT_ENGINE, find_engine, robots_at_once
 from spiderbot_rl.tasks.config import TaskConfig
 
 DEFAULT_STEP_LIMIT = 1_500_000
@@ -42,6 +43,7 @@ class RunConfig(Settings):
     steps: PositiveInt | None = None  # the most to train for, counted over all robots
     minutes: PositiveFloat | None = None  # the longest to train for, at one sitting
     device: Literal["cpu", "cuda"] = "cpu"
+    init: str | None = None  # the run whose networks this one started from
     stop_at_gate: bool = True
     evaluate_every: PositiveInt
     task: TaskConfig
@@ -98,12 +100,22 @@ def _spell_out(tree: Tree, folder: Path) -> Tree:
     return tree
 
 
-def resolve_config(user: Tree) -> RunConfig:
-    """The task's defaults, then the algorithm's, then the user's settings."""
-    task = read_yaml(find_bundled("task", str(user.get("task", {}).get("name", "walk"))))
-    algo = read_yaml(find_bundled("algorithm", str(user.get("algo", {}).get("name", "ppo"))))
-    robot = {} if "urdf" in user.get("robot", {}) else read_robot_file(DEFAULT_ROBOT)
-    return _checked(merge(task, algo, {"robot": robot}, user))
+def resolve_config(user: Tree, start: RunConfig | None = None) -> RunConfig:
+    """Each over the last: the task's defaults, the algorithm's, the starting run's, the user's."""
+    inherited = start.model_dump(include={"task", "algo", "robot"}) if start else {}
+    chosen = merge({"task": {"name": "walk"}, "algo": {"name": "ppo"}}, inherited, user)
+    task = read_yaml(find_bundled("task", str(chosen["task"]["name"])))
+    algo = read_yaml(find_bundled("algorithm", str(chosen["algo"]["name"])))
+    # An algorithm's file may hold other defaults for engines that step one robot at a time.
+    variants = algo.pop("when", {})
+    engine = str(user.get("sim", {}).get("engine", DEFAULT_ENGINE))
+    for_engine = {} if find_engine(engine).batched else variants.get("unbatched", {})
+    robots = {"sim": {"robots": robots_at_once(engine, algo["sim"]["robots"])}}
+    if "feet" in user.get("robot", {}):
+        inherited.pop("robot", None)
+    if "feet" not in merge(inherited, user).get("robot", {}):
+        inherited["robot"] = read_robot_file(DEFAULT_ROBOT)
+    return _checked(merge(task, algo, inherited, robots, for_engine, user))
 
 
 def amend_config(stored: RunConfig, user: Tree) -> RunConfig:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from spiderbot_rl.control.policy import Policy, fit_policy
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.sim.config import SimConfig
+from spiderbot_rl.sim.engines import robots_at_once
 from spiderbot_rl.sim.simulator import SimulatedRobots
 from spiderbot_rl.training.scorecard import Scorecard
 from spiderbot_rl.training.walk_gate import COMMANDS, run_walk_gate
@@ -17,11 +18,17 @@ SLOW_FACTOR = 2  # and until the policy still passes with this many times the se
 
 
 class Standing(NamedTuple):
-    """How good a policy is. Of two, the greater is the better."""
+    """How good a policy is."""
 
+    card: Scorecard
     has_margin: bool
-    passed: bool
-    score: float
+
+    def beats(self, other: "Standing | None") -> bool:
+        return other is None or self._rank() > other._rank()
+
+    def _rank(self) -> tuple[bool, bool, float]:
+        strain = sum(check.strain**2 for check in self.card.checks)
+        return self.has_margin, self.card.passed, -strain
 
 
 @dataclass(frozen=True)
@@ -38,13 +45,12 @@ class Judge:
         if delay is not None:
             servo = robot.servo.model_copy(update={"delay": delay})
             robot = Robot(robot.config.model_copy(update={"servo": servo}), robot.urdf)
-        config = SimConfig(engine=self.engine, robots=len(COMMANDS))
+        config = SimConfig(engine=self.engine, robots=robots_at_once(self.engine, len(COMMANDS)))
         with closing(SimulatedRobots(robot, config, self.seed, self.stop)) as simulator:
             return run_walk_gate(policy, robot, simulator)
 
-    def assess(self, policy: Policy) -> tuple[Scorecard, Standing]:
+    def assess(self, policy: Policy) -> Standing:
         card = self.evaluate(policy)
-        strains = [check.strain for check in card.checks]
         slow = SLOW_FACTOR * self.robot.servo.delay
-        has_margin = max(strains) <= MARGIN and self.evaluate(policy, slow).passed
-        return card, Standing(has_margin, card.passed, -sum(strain**2 for strain in strains))
+        easy = all(check.strain <= MARGIN for check in card.checks)
+        return Standing(card, easy and self.evaluate(policy, slow).passed)

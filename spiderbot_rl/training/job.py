@@ -13,16 +13,17 @@ from spiderbot_rl.control.policy import Policy
 from spiderbot_rl.errors import INTERRUPTED, InputError
 from spiderbot_rl.robot.description import build_robot
 from spiderbot_rl.settings import Tree
-from spiderbot_rl.sim.engines import load_engine
+from spiderbot_rl.sim.engines import require_engine
 from spiderbot_rl.sim.simulator import SimulatedRobots
 from spiderbot_rl.tasks.env import TaskEnv
 from spiderbot_rl.tasks.protocol import Env
 from spiderbot_rl.training.config import amend_config, resolve_config
 from spiderbot_rl.training.display import Display
 from spiderbot_rl.training.evaluation import Judge
-from spiderbot_rl.training.learner import Learner
+from spiderbot_rl.training.learner import Learner, build_agent
 from spiderbot_rl.training.loop import TrainingLoop
 from spiderbot_rl.training.run_folder import RunFolder
+from spiderbot_rl.training.scorecard import Scorecard
 
 
 def simulate_here(learner: Learner) -> Env:
@@ -39,9 +40,13 @@ def train(
 ) -> int:
     """Start a run with the user's settings, or resume one. Returns the exit status."""
     if resume is None:
-        config = resolve_config(user)
+        start = RunFolder(Path(str(user["init"]))) if user.get("init") else None
+        config = resolve_config(user, start.load()[0] if start else None)
         robot = build_robot(config.robot)
-        load_engine(config.sim.engine)  # if it is missing, say so before making a folder
+        # Whatever can be refused is, before there is a folder to leave behind.
+        require_engine(config.sim.engine)
+        if start:
+            build_agent(config, robot, start)
         run = RunFolder.create(out, config, robot)
     elif out is not None and out.resolve() != resume.resolve():
         raise InputError("A resumed run stays in its folder. Leave out the output folder.")
@@ -68,14 +73,19 @@ def train(
     return _conclude(learner, stop)
 
 
+def _first_card(learner: Learner, stop: Event) -> Scorecard:
+    """For a run that met its budget before it ever tried the gate."""
+    judge = Judge(learner.robot, learner.config.sim.engine, learner.config.seed, stop)
+    return judge.evaluate(Policy(learner.run.policy))
+
+
 def _conclude(learner: Learner, stop: Event) -> int:
     config, folder = learner.config, shlex.quote(str(learner.run.path))
     if stop.is_set():
         print(f"Stopped and saved at step {learner.steps:,}. To go on:")
         print(f"  spiderbot train --resume {folder}")
         return INTERRUPTED
-    judge = Judge(learner.robot, config.sim.engine, config.seed, stop)
-    card = judge.evaluate(Policy(learner.run.policy))
+    card = learner.best.card if learner.best else _first_card(learner, stop)
     Console().print(card.table())
     print(f"{learner.steps:,} steps in {learner.seconds:.0f} s. The policy is {learner.run.policy}")
     if card.passed:

@@ -1,11 +1,14 @@
 """An agent with all that its run has achieved so far: the contents of a checkpoint."""
 
 import copy
+from pathlib import Path
 from typing import Any
 
 import torch
+from pydantic import TypeAdapter
 
 from spiderbot_rl.agents.algorithms import ALGORITHMS
+from spiderbot_rl.agents.protocol import Agent
 from spiderbot_rl.errors import InputError, RunError
 from spiderbot_rl.files import write_atomically
 from spiderbot_rl.robot.description import Robot
@@ -15,20 +18,42 @@ from spiderbot_rl.training.evaluation import Standing
 from spiderbot_rl.training.export import export_policy
 from spiderbot_rl.training.run_folder import RunFolder, read_checkpoint
 
+STANDING: TypeAdapter[Standing | None] = TypeAdapter(Standing | None)
+
+
+def build_agent(config: RunConfig, robot: Robot, start: RunFolder | None) -> Agent:
+    """With random weights, or with the networks of another run's newest checkpoint."""
+    torch.manual_seed(config.seed)
+    spaces = Interface(robot, config.task).spaces
+    build = ALGORITHMS[config.algo.name].build
+    agent = build(config.algo, spaces, config.sim.robots, config.device)
+    if start:
+        if not (checkpoints := start.checkpoints()):
+            raise InputError(f"{start.path} has no checkpoint to start from. Train it first.")
+        try:
+            agent.networks.load_state_dict(read_checkpoint(checkpoints[-1])["agent"]["networks"])
+        except (KeyError, RuntimeError):
+            raise InputError(
+                f"The networks of {start.path} do not fit this run. "
+                "Keep its task, algorithm, layers and joints a leg, or leave out init."
+            ) from None
+    return agent
+
 
 class Learner:
-    """It starts from the run's newest checkpoint, or from random weights if there is none."""
+    """It starts from the run's newest checkpoint, if there is one."""
 
     def __init__(self, run: RunFolder, config: RunConfig, robot: Robot) -> None:
         self.run, self.config, self.robot = run, config, robot
-        torch.manual_seed(config.seed)
-        spaces = Interface(robot, config.task).spaces
-        build = ALGORITHMS[config.algo.name].build
-        self.agent = build(config.algo, spaces, config.sim.robots, config.device)
+        checkpoints = run.checkpoints()
+        start = RunFolder(Path(config.init)) if config.init and not checkpoints else None
+        self.agent = build_agent(config, robot, start)
         self.steps, self.seconds = 0, 0.0
         self.best: Standing | None = None
         self._best_actor = copy.deepcopy(self.agent.actor)
-        if checkpoints := run.checkpoints():
+        if start:
+            self.save()  # from here on, the other run is not needed
+        elif checkpoints:
             try:
                 self._restore(read_checkpoint(checkpoints[-1]))
             except (KeyError, RuntimeError, TypeError, ValueError):
@@ -52,7 +77,7 @@ class Learner:
         write_atomically(self.run.policy, export_policy(actor, self.robot, self.config))
 
     def keep_if_best(self, standing: Standing, policy_file: bytes) -> None:
-        if self.best is None or standing > self.best:
+        if standing.beats(self.best):
             self.best = standing
             self._best_actor.load_state_dict(self.agent.actor.state_dict())
             self.save()
@@ -64,7 +89,7 @@ class Learner:
             "steps": self.steps,
             "seconds": self.seconds,
             "agent": self.agent.state_dict(),
-            "best": self.best and self.best._asdict(),
+            "best": STANDING.dump_json(self.best).decode(),
             "best_actor": self._best_actor.state_dict(),
             "random": torch.get_rng_state(),
         }
@@ -73,7 +98,7 @@ class Learner:
     def _restore(self, state: dict[str, Any]) -> None:
         self.steps, self.seconds = state["steps"], state["seconds"]
         self.agent.load_state_dict(state["agent"])
-        self.best = state["best"] and Standing(**state["best"])
+        self.best = STANDING.validate_json(state["best"])
         self._best_actor.load_state_dict(state["best_actor"])
         torch.set_rng_state(state["random"])
 

@@ -53,7 +53,8 @@ class TrainingLoop:
         learner, agent, every = self._learner, self._learner.agent, self._config.evaluate_every
         observation = env.reset()
         self._started = self._row_time = saved = time.monotonic()
-        while not self._finished():
+        over = self._budget_spent()
+        while not (over or self._stop.is_set() or (self._stop_at_gate and self._has_margin())):
             action = agent.act(observation)
             if not torch.isfinite(action).all():
                 raise diverged(learner.steps)
@@ -66,23 +67,18 @@ class TrainingLoop:
             learner.seconds = self._seconds_before + now - self._started
             self._log.add(zip(env.metric_names, step.metrics.tolist(), strict=True))
             self._log.add((f"loss/{name}", value) for name, value in losses.items())
-            if learner.steps // every > self._evaluated_at // every:
+            over = self._budget_spent()
+            if over or learner.steps // every > self._evaluated_at // every:
                 self._evaluate()
             elif now - self._row_time >= ROW_INTERVAL:
                 self._write_row()
             if now - saved >= CHECKPOINT_INTERVAL:
                 learner.save()
                 saved = now
-        if learner.steps > self._evaluated_at and not self._stop.is_set():
-            self._evaluate()
 
-    def _finished(self) -> bool:
-        return (
-            self._stop.is_set()
-            or (self._stop_at_gate and self._has_margin())
-            or self._learner.steps >= self._step_limit
-            or time.monotonic() - self._started >= self._time_limit
-        )
+    def _budget_spent(self) -> bool:
+        seconds = time.monotonic() - self._started
+        return self._learner.steps >= self._step_limit or seconds >= self._time_limit
 
     def _has_margin(self) -> bool:
         return self._learner.best is not None and self._learner.best.has_margin
@@ -91,10 +87,10 @@ class TrainingLoop:
         learner, config, began = self._learner, self._config, time.monotonic()
         file = learner.export()
         judge = Judge(learner.robot, config.sim.engine, config.seed, self._stop)
-        card, standing = judge.assess(Policy(file))
+        standing = judge.assess(Policy(file))
         self._evaluated_at = learner.steps
-        self._display.gate(learner.steps, card)
-        self._log.add([("gate_passed", float(card.passed))])
+        self._display.gate(learner.steps, standing.card)
+        self._log.add([("gate_passed", float(standing.card.passed))])
         self._row_time += time.monotonic() - began  # steps/s is the rate of learning alone
         self._write_row()
         learner.keep_if_best(standing, file)
