@@ -1,0 +1,46 @@
+"""Run the `spiderbot` command as a user would, and read what it leaves."""
+
+import csv
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+SPIDERBOT = [sys.executable, "-m", "spiderbot_rl"]
+
+
+class Cost(NamedTuple):
+    seconds: float  # from process start to exit
+    megabytes: float  # peak resident memory of the largest process
+
+
+def timed(*words: object) -> Cost:
+    began = time.monotonic()
+    process = subprocess.Popen([*SPIDERBOT, *map(str, words)], stdout=sys.stderr)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"spiderbot {' '.join(map(str, words))} failed")
+    return Cost(time.monotonic() - began, usage.ru_maxrss / 1024)
+
+
+def metrics(run: Path) -> list[dict[str, float]]:
+    with (run / "metrics.csv").open() as file:
+        return [{k: float(v) for k, v in row.items() if v} for row in csv.DictReader(file)]
+
+
+def gate(*words: object) -> dict[str, Any]:
+    command = [*SPIDERBOT, "eval", "--json", *map(str, words)]
+    return json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_header(*names: str) -> None:
+    print()
+    print_row(*names)
+    print("|" + "---|" * len(names))
