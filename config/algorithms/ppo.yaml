@@ -21,5 +21,5 @@ sim:
 when:
   unbatched:              # PyBullet and Gazebo: steps are dear, so each is studied harder
     algo: {batch: 256, epochs: 8, minibatches: 2, averaging: 0.1}
-    task: {command_seconds: 1}
+    task: {command_seconds: 1, rewards: {catch_up: 1.0}}  # a smooth gait sooner, a little slow
     evaluate_every: 48000

@@ -115,7 +115,9 @@ def resolve_config(user: Tree, start: RunConfig | None = None) -> RunConfig:
         inherited.pop("robot", None)
     if "feet" not in merge(inherited, user).get("robot", {}):
         inherited["robot"] = read_robot_file(DEFAULT_ROBOT)
-    return _checked(merge(task, algo, inherited, robots, for_engine, user))
+    # The engine decides how best to learn, but what is learned is the starting run's.
+    defaults = merge(task, algo, {"algo": inherited.pop("algo", {})}, robots, for_engine)
+    return _checked(merge(defaults, inherited, user))
 
 
 def amend_config(stored: RunConfig, user: Tree) -> RunConfig:
