@@ -1,1 +1,1 @@
-"""The measurements in the docs. Run each as `./run python -m benchmarks.NAME`, on an idle machine."""
+"""The docs' measurements. Run each as `./run python -m benchmarks.NAME`, on an idle machine."""

@@ -1,4 +1,4 @@
-"""Gazebo's memory, and the outcome of one fixed movement, across 1,000 resets from mid-thrash."""
+"""Gazebo's memory, and the outcome of two seconds of walking, across 1,000 resets from mid-thrash."""
 
 from contextlib import closing
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.runs import print_header, print_row
+from spiderbot_rl import Policy
 from spiderbot_rl.robot.description import load_robot
 from spiderbot_rl.sim.config import SimConfig
 from spiderbot_rl.sim.simulator import SimulatedRobots
@@ -15,10 +16,10 @@ FIRST = np.arange(1)
 
 def fixed_movement(simulator: SimulatedRobots) -> np.ndarray:
     simulator._random = np.random.default_rng(0)
-    simulator.reset(FIRST)
-    for step in range(50):
-        truth = simulator.step(0.2 * np.sin(0.2 * step + np.arange(32))[None]).truth
-    return np.append(truth.position, truth.joint_position)
+    policy, frame = Policy(), simulator.reset(FIRST)
+    for _ in range(100):
+        frame = simulator.step(policy.step(frame.policy_inputs() | {"command": [0.2, 0, 0.3]}))
+    return np.append(frame.truth.position, frame.truth.joint_position)
 
 
 def megabytes(simulator: SimulatedRobots) -> float:

@@ -114,6 +114,14 @@ def test_sag_under_load(bench, robot):
     assert force_on_foot[2] == pytest.approx(16 / 8, rel=0.05)
 
 
+@pytest.mark.parametrize(("share", "slides"), [(0.6, False), (0.95, True)])
+def test_the_ground_has_the_friction_asked_for(bench, robot, share, slides):
+    bench.start(stiffness=40.0)
+    bench.run(15)
+    truth = bench.run(30, push=(share * robot.mass * GRAVITY, 0, 0))[-1]
+    assert (truth.linear_velocity[0, 0] > 0.3) == slides
+
+
 def test_imu_signs_when_tilted(bench):
     bench.start()
     raised = np.repeat([1, 0, 0, -1, -1, 0, 0, 1], 4) + np.repeat([0, 1, 1, 0, 0, -1, -1, 0], 4)

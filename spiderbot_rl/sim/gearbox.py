@@ -2,8 +2,11 @@
 
 The rotor, seen through the gearbox, outweighs a light link a hundredfold, so it cannot be left
 out. Nor can it be added to the link, which would make the whole leg that much harder to swing.
-So it is a body of its own here, and drives the joint through a stiff, damped gear train. The
-encoder is on the joint, as in the real servo, so the gears' give adds nothing to the sag.
+So it is a body of its own here, and drives the joint through a stiff, damped gear train.
+
+The controller works from the rotor's angle, corrected by the gears' recent mean twist. That way
+the twist adds nothing to the sag. Working from the joint's angle directly would do the same, but
+would put a lightly damped spring inside the control loop.
 """
 
 import math
@@ -18,9 +21,10 @@ from spiderbot_rl.sim.protocol import Episode
 MAX_PHYSICS_STEP = 0.002  # s
 # An explicit spring is stable only on a link with enough inertia, so this share of the rotor's
 # is moved to the link.
-LINK_SHARE = 0.04
+LINK_SHARE = 0.06
 # Fractions of the most that the link's inertia could take in one step, in a chain of such links.
 SPRING, DAMPER = 0.4, 0.22
+TWIST_MEMORY = 0.06  # s
 
 
 def substeps_for(robot: Robot) -> int:
@@ -59,12 +63,15 @@ class Gearboxes:
         self._inertia = np.maximum(episode.rotor_inertia[0] - link_inertia, link_inertia)
         self._angle = episode.joint_position[0].copy()
         self._speed = np.zeros_like(self._angle)
+        self._twist = np.zeros_like(self._angle)
         self._heat: list[np.ndarray] = []
 
     def drive(self, target: np.ndarray, angle: np.ndarray, speed: np.ndarray) -> np.ndarray:
         """Advance the rotors one physics step, and give the torques (J,) on the joints."""
         gears = self._spring * (self._angle - angle) + self._damper * (self._speed - speed)
-        drive = np.clip(self._stiffness * (target - angle), -self._stall, self._stall)
+        self._twist += self._step / TWIST_MEMORY * (self._angle - angle - self._twist)
+        error = target - (self._angle - self._twist)
+        drive = np.clip(self._stiffness * error, -self._stall, self._stall)
         momentum = self._inertia * self._speed + self._step * (drive - gears)
         grip = self._step * self._friction  # it can stop the rotor, but never turn it back
         momentum -= momentum.clip(-grip, grip)

@@ -43,10 +43,9 @@ class PybulletWorld:
         bullet.setPhysicsEngineParameter(collisionFilterMode=0)  # both masks must agree
         for name, (own, others) in collision_masks(robot).items():
             bullet.setCollisionFilterGroupMask(self._id, links[name], own, others | GROUND_BIT)
-            # Links are damped by default, and a contact's friction is the product of both sides'.
-            bullet.changeDynamics(
-                self._id, links[name], linearDamping=0, angularDamping=0, lateralFriction=1
-            )
+            # A contact's friction is the product of both sides'.
+            bullet.changeDynamics(self._id, links[name], lateralFriction=1)
+        bullet.changeDynamics(self._id, BASE, linearDamping=0, angularDamping=0)  # for all links
         # Every joint has a velocity motor until its force is set to nothing.
         idle = [0] * len(self._joints)
         bullet.setJointMotorControlArray(
