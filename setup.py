@@ -26,10 +26,13 @@ setup(
     ],
     # rclpy and the message packages come from ROS 2 (package.xml), or from ./run.
     install_requires=[
+        "gymnasium>=1.1",
+        "matplotlib>=3.8",
         "mujoco>=3.17",
         "numpy>=1.26",
         "onnx>=1.16",
         "onnxruntime>=1.18",
+        "pettingzoo>=1.24",
         "pydantic>=2.7",
         "pyyaml>=5.4",
         "rich>=13",
@@ -38,7 +41,7 @@ setup(
         "typer>=0.15",
         "xacro>=2",
     ],
-    extras_require={"pybullet": ["pybullet>=3.2.5"]},
+    extras_require={"compare": ["ray>=2.40"], "pybullet": ["pybullet>=3.2.5"]},
     entry_points={
         "console_scripts": [
             f"spiderbot = {NAME}.cli.main:main",

@@ -20,6 +20,11 @@ def share_directory() -> Path:
     raise InputError(f"The data files of {PACKAGE} are missing near {source}. Install it again.")
 
 
+def user_path(path: str | os.PathLike[str]) -> Path:
+    """With ~ expanded, as launch arguments need. Path.expanduser raises for an unknown user."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def bundled(kind: str) -> dict[str, Path]:
     """The YAML files that ship under config/<kind>s/, by name."""
     folder = share_directory() / "config" / f"{kind}s"
@@ -36,7 +41,7 @@ def find_bundled(kind: str, name: str) -> Path:
 def find_config(kind: str, name_or_path: str, folder: Path = Path()) -> Path:
     """A bundled file by its name, or the user's own by its path, relative to `folder`."""
     if "/" in name_or_path or name_or_path.endswith((".yaml", ".yml")):
-        return folder / Path(name_or_path).expanduser()
+        return folder / user_path(name_or_path)
     return find_bundled(kind, name_or_path)
 
 

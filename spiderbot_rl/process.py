@@ -1,15 +1,27 @@
-"""What long-running processes need: a core count, and orderly ways to end."""
+"""What long-running processes need: their surroundings, and orderly ways to end."""
 
 import ctypes
 import os
+import shlex
 import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Event
 
+CORES = "SPIDERBOT_CORES"  # limits the cores that a process uses
+LAUNCHED = "SPIDERBOT_LAUNCHED"  # set for a node that must not outlive the launch that started it
+
+
+def as_typed(command: str) -> str:
+    """A command as this user has to type it: behind ./run, if that started this process."""
+    runner = os.environ.get("SPIDERBOT_RUN")
+    return f"{shlex.quote(runner)} {command}" if runner else command
+
 
 def usable_cores() -> int:
+    if (given := os.environ.get(CORES, "")).isdecimal() and int(given) > 0:
+        return int(given)
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

@@ -31,7 +31,13 @@ class Settings(BaseModel):
             for key, value in data.items():
                 if key not in cls.model_fields:
                     raise unknown_key(key, cls.model_fields)
-                if isinstance(value, bool) and cls.model_fields[key].annotation is not bool:
+                kind = cls.model_fields[key].annotation
+                values = (
+                    value.values()
+                    if kind == dict[str, float] and isinstance(value, dict)
+                    else [value]
+                )
+                if kind is not bool and any(isinstance(each, bool) for each in values):
                     raise PydanticCustomError("key", "cannot be true or false.", {"key": key})
         return data
 

@@ -120,7 +120,7 @@ def test_run_builds_once_rebuilds_for_new_pins_and_recovers_from_a_failed_instal
         return subprocess.run(command, env=environment, capture_output=True, text=True)
 
     first, second = run(), run()
-    assert (first.returncode, first.stdout) == (7, f"{checkout}/.environments/venv\n")
+    assert (first.returncode, first.stdout) == (7, f"{checkout}/.environments/spiderbot-venv\n")
     assert "no Gazebo. To add it" in first.stderr
     assert (second.returncode, second.stderr) == (7, "")
     pins.write_text("./not-there.whl\n")

@@ -3,18 +3,11 @@ import json
 import numpy as np
 import onnx
 import pytest
-import torch
 
 from spiderbot_rl import InputError, Policy
-from spiderbot_rl.agents.algorithms import ALGORITHMS
 from spiderbot_rl.control.pilot import Pilot
 from spiderbot_rl.control.policy import find_policy, fit_policy
 from spiderbot_rl.robot.description import Robot
-from spiderbot_rl.sim.simulator import SimulatedRobots
-from spiderbot_rl.tasks.env import TaskEnv
-from spiderbot_rl.tasks.interface import Interface
-from spiderbot_rl.training.config import resolve_config, user_settings
-from spiderbot_rl.training.export import export_policy
 
 LEVEL = np.array([0, 0, 0, 1.0])
 
@@ -24,34 +17,6 @@ def readings(rows=1, scale=0.1, seed=0):
     sizes = {"joint_position": 32, "joint_velocity": 32, "angular_velocity": 3, "command": 3}
     values = {name: normal(0, scale, (rows, size)) for name, size in sizes.items()}
     return values | {"orientation": np.tile(LEVEL, (rows, 1))}
-
-
-class Spy(SimulatedRobots):
-    def step(self, joint_target):
-        self.commanded = joint_target
-        return super().step(joint_target)
-
-
-@pytest.mark.parametrize("layout", ["shared", "whole_body"])
-def test_the_file_commands_what_training_did_over_a_whole_episode(robot, layout):
-    settings = [f"algo.actor.layout={layout}", "sim.robots=1"]
-    config = resolve_config(user_settings({}, None, settings))
-    spaces = Interface(robot, config.task).spaces
-    torch.manual_seed(0)
-    actor = ALGORITHMS["ppo"].build(config.algo, spaces, 1, "cpu").actor
-    actor.mean.layers[-1].weight.mul_(300)
-    policy = Policy(export_policy(actor, robot, config))
-    simulator = Spy(robot, config.sim, 0)
-    env = TaskEnv(robot, config.task, simulator, 0)
-    observation, largest = env.reset(), 0
-    for _ in range(250):
-        target = policy.step(env.frame.readings._asdict() | {"command": env._task.command})
-        step = env.step(actor(observation[..., : spaces.actor_features], torch.zeros(1, 0))[0])
-        np.testing.assert_allclose(target, simulator.commanded, atol=1e-4)
-        observation, largest = step.observation, max(largest, np.abs(target).max())
-        if step.terminated or step.truncated:
-            policy.reset()
-    assert largest > 0.1
 
 
 def test_the_file_keeps_the_contract(robot, short_run):
@@ -64,7 +29,7 @@ def test_the_file_keeps_the_contract(robot, short_run):
         for port in ports
     }
     widths = {"joint_position": 32, "orientation": 4, "angular_velocity": 3}
-    widths |= {"command": 3, "state": 65, "joint_target": 32, "next_state": 65}
+    widths |= {"command": 3, "state": 98, "joint_target": 32, "next_state": 98}
     assert shapes == {name: ["batch", width] for name, width in widths.items()}
     assert {port.type.tensor_type.elem_type for port in ports} == {onnx.TensorProto.FLOAT}
     info = json.loads({p.key: p.value for p in model.metadata_props}["spiderbot"])

@@ -2,7 +2,7 @@ import pytest
 
 from spiderbot_rl import InputError
 from spiderbot_rl.errors import RunError
-from spiderbot_rl.files import write_atomically
+from spiderbot_rl.files import find_bundled, write_atomically
 from spiderbot_rl.settings import read_yaml
 from spiderbot_rl.training.config import resolve_config, user_settings
 
@@ -15,6 +15,13 @@ def test_set_beats_flags_which_beat_the_file_which_beats_the_defaults(tmp_path):
     assert (config.seed, config.steps, config.minutes, config.algo.clip) == (2, 30, 3, 0.1)
     assert (config.robot.name, config.robot.servo.delay) == ("spider4", 0.01)
     assert config.task.rewards["fall"] < 0
+
+
+def test_a_servo_file_takes_nothing_from_the_default_servo(tmp_path):
+    text = find_bundled("servo", "sts3215_12v").read_text()
+    (tmp_path / "weak.yaml").write_text(text.replace("rated_torque", "#").replace("2.94", "1.5"))
+    config = resolve_config(user_settings({}, None, [f"robot.servo={tmp_path}/weak.yaml"]))
+    assert config.robot.servo.continuous_torque == 0.5
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -173,6 +173,28 @@ def test_ctrl_c_saves_and_kill_9_loses_only_the_latest_steps(start, spiderbot, t
     assert (logged_steps(run)[-1], len(list((run / "checkpoints").iterdir()))) == (goal, 2)
 
 
+def test_a_policy_whose_checkpoints_are_gone_is_not_trained_over(spiderbot, run):
+    shutil.rmtree(run / "checkpoints")
+    before = contents(run)
+    assert spiderbot("train", "--resume", run, "--steps", 2000).status == 2
+    assert contents(run) == before
+
+
+def test_resuming_accepts_the_same_robot_again_and_needs_its_own_urdf(spiderbot, run):
+    assert spiderbot("train", "--resume", run, "--robot", "spider8").status == 0
+    (run / "robot.urdf").unlink()
+    assert "robot.urdf" in spiderbot("eval", run).err
+
+
+def test_ctrl_c_ends_the_wait_for_a_frozen_simulator(start, tmp_path):
+    need("pybullet")
+    job = start("train", "--sim", "pybullet", "--out", "run")
+    job.wait_for("steps/s")
+    os.kill(job.member("sim.workers"), signal.SIGSTOP)
+    job.signal(signal.SIGINT)
+    assert (job.finish(30), job.members()) == (130, {})
+
+
 def test_a_run_killed_before_its_first_checkpoint_resumes(spiderbot, short_run, run):
     shutil.rmtree(run / "checkpoints")
     (run / "policy.onnx").unlink()

@@ -8,7 +8,8 @@ from spiderbot_rl.robot.rotations import multiply, rpy_to_quaternion
 from spiderbot_rl.robot.urdf import Urdf
 from spiderbot_rl.sim.simulator import SimulatedRobots
 from spiderbot_rl.tasks.env import TaskEnv
-from spiderbot_rl.tasks.interface import Interface, as_float_tensor
+from spiderbot_rl.tasks.interface import Interface
+from spiderbot_rl.tasks.tensors import as_float_tensor
 from spiderbot_rl.training.config import resolve_config, user_settings
 
 
@@ -28,7 +29,7 @@ def observe(robot, **changes):
     }
     interface = Interface(robot, resolve_config({}).task)
     tensors = {name: as_float_tensor(value) for name, value in (values | changes).items()}
-    return interface.observe(tensors, torch.zeros(1, interface.state_size))[0]
+    return interface.observe(tensors, interface.initial_state(1))[0]
 
 
 def test_the_observation_ignores_the_heading(robot):
@@ -50,7 +51,9 @@ def test_an_action_moves_the_feet_alike_whichever_way_the_axes_point(robot):
     feet = []
     for each in (robot, Robot(robot.config, Urdf(flipped, "flipped"))):
         interface = Interface(each, resolve_config({}).task)
-        target, _ = interface.act(torch.full((1, 8, 4), 0.5), torch.zeros(1, interface.state_size))
+        target, _ = interface.move(
+            interface.decide(torch.full((1, 8, 4), 0.5), interface.initial_state(1))
+        )
         feet.append(each.foot_positions(target.numpy()))
     np.testing.assert_allclose(*feet, atol=1e-6)
 
@@ -68,11 +71,10 @@ def test_the_time_limit_truncates_and_keeps_the_observation_that_it_cut_off(robo
 def mean_reward(robot, controller):
     settings = ["task.stop_share=0", "task.episode_seconds=1000", "task.action_response=1"]
     env, config = make_env(robot, *settings)
-    env.reset()
-    env._age[:] = 0
+    env.reset(stagger=False)
     rewards, falls = [], 0
     for _ in range(150):
-        target = controller(env.frame.readings._asdict() | {"command": env._task.command})
+        target = controller(env.frame.policy_inputs() | env.task.inputs)
         action = target.reshape(8, 8, 4) * robot.legs.signs / config.task.action_scale
         step = env.step(as_float_tensor(action))
         rewards.append(step.reward.mean())

@@ -23,3 +23,6 @@ when:
     algo: {batch: 256, epochs: 8, minibatches: 2, averaging: 0.1}
     task: {command_seconds: 1, rewards: {catch_up: 1.0}}  # a smooth gait sooner, a little slow
     evaluate_every: 48000
+  goal:
+    algo: {batch: 512, discount: 0.8, gae_lambda: 0.8, initial_std: 0.4}
+    sim: {robots: 64}

@@ -1,16 +1,41 @@
-"""The table of algorithms. Each name also has a file in config/algorithms/."""
+"""The table of algorithms: five update rules, which config/algorithms/ arranges."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from spiderbot_rl.agents.ppo import Ppo, PpoConfig
+from spiderbot_rl.agents.deterministic import Deterministic, DeterministicConfig
+from spiderbot_rl.agents.dqn import Dqn, DqnConfig
+from spiderbot_rl.agents.policy_gradient import A2cConfig, PolicyGradient, PpoConfig, build_a2c
 from spiderbot_rl.agents.protocol import Agent, AlgoConfig
+from spiderbot_rl.agents.soft import Soft, SoftConfig
 from spiderbot_rl.tasks.protocol import Spaces
 
 
-class Algorithm(NamedTuple):
+class Rule(NamedTuple):
     config: type[AlgoConfig]
     build: Callable[[Any, Spaces, int, str], Agent]  # its config, spaces, robots, device
+    actions: tuple[str, ...]  # the values of task.actions that it can learn
 
 
-ALGORITHMS = {"ppo": Algorithm(PpoConfig, Ppo)}
+ANY_ACTIONS = ("continuous", "combinations", "single_joint")
+PPO = Rule(PpoConfig, PolicyGradient, ANY_ACTIONS)
+A2C = Rule(A2cConfig, build_a2c, ANY_ACTIONS)
+DETERMINISTIC = Rule(DeterministicConfig, Deterministic, ("continuous",))
+SOFT = Rule(SoftConfig, Soft, ("continuous", "combinations"))
+DQN = Rule(DqnConfig, Dqn, ("combinations",))
+
+ALGORITHMS = {
+    "ppo": PPO,
+    "maa2c": A2C,
+    "a2cma": A2C,
+    "a2csa": A2C,
+    "mad3qn": DQN,
+    "ddpg": DETERMINISTIC,
+    "td3": DETERMINISTIC,
+    "multi_ddpg": DETERMINISTIC,
+    "maddpg": DETERMINISTIC,
+    "matd3": DETERMINISTIC,
+    "recurrent_matd3": DETERMINISTIC,
+    "sac": SOFT,
+    "masac": SOFT,
+}

@@ -1,5 +1,7 @@
-"""Networks that take each leg's features (..., L, inputs) to its outputs (..., L, outputs)."""
+"""Networks that take each leg's features (B, L, inputs) to its outputs (B, L, outputs)."""
 
+import math
+from functools import partial
 from itertools import pairwise
 from typing import Annotated, Literal
 
@@ -8,41 +10,92 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from spiderbot_rl.settings import Settings
+from spiderbot_rl.tasks.protocol import Spaces
+
+SUMMARY_SIZE = 16
 
 
 class NetworkConfig(Settings):
-    # shared: one small network, run once for each leg. whole_body: one network over all legs.
-    layout: Literal["shared", "whole_body"]
+    # shared: one network, run for each leg. separate: one for each. whole_body: one over all legs.
+    layout: Literal["shared", "separate", "whole_body"]
+    # What a leg's network takes in: its own features, a learned summary of the other legs' as
+    # well, or every feature of the robot, as a whole_body network always does.
+    sees: Literal["own", "summary", "all"] = "own"
     hidden: tuple[Annotated[int, Field(ge=1, le=8192)], ...] = Field(min_length=1, max_length=16)
+
+
+class SeparateLinear(nn.Module):
+    """A linear layer for each leg, all run as one batched product."""
+
+    def __init__(self, legs: int, inputs: int, outputs: int) -> None:
+        super().__init__()
+        bound = 1 / math.sqrt(inputs)  # as nn.Linear starts
+        self.weight = nn.Parameter(torch.empty(legs, inputs, outputs).uniform_(-bound, bound))
+        self.bias = nn.Parameter(torch.empty(legs, outputs).uniform_(-bound, bound))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return (features.transpose(0, 1) @ self.weight).transpose(0, 1) + self.bias
+
+
+def linear_layer(
+    config: NetworkConfig, legs: int, inputs: int, outputs: int
+) -> nn.Linear | SeparateLinear:
+    if config.layout == "separate":
+        return SeparateLinear(legs, inputs, outputs)
+    return nn.Linear(inputs, outputs)
 
 
 class LegNetwork(nn.Module):
     def __init__(
-        self, config: NetworkConfig, legs: int, inputs: int, outputs: int, output_gain: float = 1.0
+        self,
+        config: NetworkConfig,
+        spaces: Spaces,
+        inputs: int,
+        outputs: int,
+        output_gain: float = 1.0,
     ) -> None:
         """A small `output_gain` starts an actor at the standing pose."""
         super().__init__()
-        self._legs, self._outputs = legs, outputs
+        legs, common = spaces.legs, spaces.common_features
+        self._legs, self._common, self._outputs = legs, common, outputs
         self._whole_body = config.layout == "whole_body"
-        width = legs if self._whole_body else 1
-        sizes = (inputs * width, *config.hidden)
+        self._sees = "all" if self._whole_body else config.sees
+
+        linear = partial(linear_layer, config, legs)
+        own = inputs - common
+        width = {"own": own, "summary": inputs + SUMMARY_SIZE, "all": common + legs * own}
+        sizes = (width[self._sees], *config.hidden)
         layers: list[nn.Module] = []
         for fan_in, fan_out in pairwise(sizes):
-            layers += [nn.Linear(fan_in, fan_out), nn.SiLU()]
-        head = nn.Linear(sizes[-1], outputs * width)
+            layers += [linear(fan_in, fan_out), nn.SiLU()]
+        head = linear(sizes[-1], outputs * (legs if self._whole_body else 1))
         with torch.no_grad():
             head.weight *= output_gain
             head.bias.zero_()
         self.layers = nn.Sequential(*layers, head)
+        if self._sees == "summary":
+            self.summarise = nn.Sequential(linear(own, SUMMARY_SIZE), nn.SiLU())
+        # For each leg, the others in the order in which they follow it.
+        self._following = (torch.arange(legs)[:, None] + torch.arange(1, legs)) % legs
 
-    def forward(self, features: Tensor) -> Tensor:
-        if not self._whole_body:
-            return self.layers(features)
-        return self.layers(features.flatten(1)).reshape(-1, self._legs, self._outputs)
+    def forward(self, features: Tensor, others: Tensor | None = None) -> Tensor:
+        """With `others`, each leg takes its own row from `features` and the rest from there."""
+        common, own = features[..., : self._common], features[..., self._common :]
+        if self._whole_body:
+            everything = torch.cat([common[:, 0], own.flatten(1)], 1)
+            return self.layers(everything).reshape(-1, self._legs, self._outputs)
+        if self._sees == "own":
+            return self.layers(own)
+        rest = own if others is None else others[..., self._common :]
+        if self._sees == "all":
+            seen = rest[:, self._following].flatten(2)
+        else:
+            each = self.summarise(rest)
+            seen = (each.sum(1, keepdim=True) - each) / (self._legs - 1)
+        return self.layers(torch.cat([features, seen], 2))
 
 
 @torch.no_grad()
 def move_towards(follower: nn.Module, leader: nn.Module, share: float) -> None:
     """Move each of the follower's weights by `share` of the way to the leader's."""
-    for weight, goal in zip(follower.parameters(), leader.parameters(), strict=True):
-        weight.lerp_(goal, share)
+    torch._foreach_lerp_(list(follower.parameters()), list(leader.parameters()), share)

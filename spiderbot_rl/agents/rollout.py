@@ -13,7 +13,7 @@ class Rollout:
         legs = (length, robots, spaces.legs)
         self.observation = torch.zeros((*legs, spaces.critic_features), device=device)
         self.final_observation = torch.zeros_like(self.observation)
-        self.action = torch.zeros((*legs, spaces.actions), device=device)
+        self.action = torch.zeros((length, robots, *spaces.action_shape), device=device)
         self.reward = torch.zeros(legs, device=device)
         self.terminated = torch.zeros((length, robots, 1), dtype=torch.bool, device=device)
         self.truncated = torch.zeros_like(self.terminated)

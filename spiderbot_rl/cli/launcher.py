@@ -10,7 +10,7 @@ from threading import Event
 
 from spiderbot_rl.errors import INTERRUPTED, InputError, RunError
 from spiderbot_rl.nodes.graphs import NodeSpec, Plan, parse_arguments, plan
-from spiderbot_rl.process import end_with_parent, stop_on_signal
+from spiderbot_rl.process import stop_on_signal
 
 SAVING_TIME = 30.0  # s that a node gets to save, before it is killed
 
@@ -29,7 +29,6 @@ def launch_graph(name: str, words: list[str]) -> int:
                 children[node.executable] = subprocess.Popen(
                     node_command(node, graph),
                     env=os.environ | graph.environment,
-                    preexec_fn=end_with_parent,
                 )
             return _watch(children, stop)
         finally:

@@ -8,7 +8,7 @@ import typer
 from rich.console import Console
 
 from spiderbot_rl.errors import InputError, reporting_errors
-from spiderbot_rl.process import stop_on_signal
+from spiderbot_rl.process import stop_on_signal, usable_cores
 from spiderbot_rl.robot.servo import MAX_DELAY
 
 app = typer.Typer(
@@ -25,12 +25,18 @@ def _option(text: str, metavar: str, *names: str) -> typer.models.OptionInfo:
 
 
 RobotOption = Annotated[str | None, _option("A bundled robot, or its YAML file.", "NAME|FILE")]
+ConfigOption = Annotated[
+    Path | None, _option("Settings to lay over the defaults, or a preset.", "FILE")
+]
+SetOption = Annotated[
+    list[str] | None, _option("Change one setting; may be repeated.", "KEY=VALUE", "--set")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and no more.")]
 
 
 @app.command()
 def train(
-    task: Annotated[str | None, _option("What to learn. Default: walk.", "NAME")] = None,
+    task: Annotated[str | None, _option("walk (default) or goal.", "NAME")] = None,
     algo: Annotated[str | None, _option("The algorithm. Default: ppo.", "NAME")] = None,
     sim: Annotated[str | None, _option("mujoco (default), pybullet or gazebo.", "NAME")] = None,
     robot: RobotOption = None,
@@ -38,10 +44,8 @@ def train(
     steps: Annotated[int | None, _option("Stop by this total of steps.", "N")] = None,
     minutes: Annotated[float | None, _option("Stop after this long.", "M")] = None,
     out: Annotated[Path | None, _option("A new folder. Default: one under runs/.", "DIR")] = None,
-    config: Annotated[Path | None, _option("Settings to lay over the defaults.", "FILE")] = None,
-    assignments: Annotated[
-        list[str] | None, _option("Change one setting; may be repeated.", "KEY=VALUE", "--set")
-    ] = None,
+    config: ConfigOption = None,
+    assignments: SetOption = None,
     resume: Annotated[Path | None, _option("Go on with this run.", "DIR")] = None,
     init: Annotated[str | None, _option("Fine-tune what this run learned.", "DIR")] = None,
     device: Annotated[str | None, _option("Where the networks learn.", "cpu|cuda")] = None,
@@ -93,10 +97,44 @@ def export(run_dir: Path) -> None:
     run = RunFolder(run_dir)
     config, robot = run.load()
     if not run.checkpoints():
-        raise InputError(f"{run_dir} has no checkpoint. Use `spiderbot train --resume {run_dir}`.")
+        raise InputError(f"{run_dir} has no checkpoint to export. Restore one, or train.")
     with run.locked():
         Learner(run, config.model_copy(update={"device": "cpu"}), robot).export_best()
     print(run.policy)
+
+
+@app.command()
+def compare(
+    algos: Annotated[str | None, _option("With commas. Default: all.", "A,B")] = None,
+    seeds: Annotated[str, _option("With commas. Default: 0,1.", "N,M")] = "0,1",
+    task: Annotated[str, _option("Default: goal.", "NAME")] = "goal",
+    robot: RobotOption = None,
+    steps: Annotated[int | None, _option("Each run's budget.", "N")] = None,
+    minutes: Annotated[float | None, _option("Each run's budget.", "M")] = None,
+    out: Annotated[Path, _option("Default: runs/compare.", "DIR")] = Path("runs/compare"),
+    config: ConfigOption = None,
+    assignments: SetOption = None,
+    address: Annotated[str | None, _option("Of a Ray cluster. Default: here.", "HOST:PORT")] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Local runs at once.")
+    ] = None,
+) -> None:
+    """Train algorithms on several seeds, and tabulate and plot them. It skips finished runs."""
+    from spiderbot_rl.agents.algorithms import ALGORITHMS
+    from spiderbot_rl.training.compare import plan_runs, run_missing
+    from spiderbot_rl.training.comparison_report import write_report
+    from spiderbot_rl.training.config import user_settings
+
+    if not all(seed.strip().isdecimal() for seed in seeds.split(",")):
+        raise InputError(f"--seeds is '{seeds}'. Write whole numbers with commas, such as 0,1.")
+    flags = {"task": task, "robot": robot, "steps": steps, "minutes": minutes}
+    names = [name.strip() for name in algos.split(",")] if algos else list(ALGORITHMS)
+    user = user_settings(flags, config, assignments or ())
+    entries = plan_runs(user, names, [int(seed) for seed in seeds.split(",")], out)
+    with stop_on_signal() as stop:
+        complete = run_missing(entries, address, jobs or usable_cores(), stop)
+    print(write_report(entries, out), end="")
+    raise typer.Exit(0 if complete else 1)
 
 
 @app.command()

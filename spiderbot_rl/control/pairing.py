@@ -22,7 +22,7 @@ def load_pair(policy_source: str | None, robot_source: str | None) -> tuple[Poli
     """The robot is the one asked for, else the run folder's, else the bundled one it names."""
     policy = Policy(policy_source)
     path, name = find_policy(policy_source), policy.info.robot or DEFAULT_ROBOT
-    in_run = (path.parent / CONFIG_FILE).exists() and (path.parent / URDF_FILE).exists()
+    in_run = any((path.parent / part).exists() for part in (URDF_FILE, "checkpoints"))
     if robot_source is not None:
         robot = load_robot(robot_source)
     elif in_run and path.name == POLICY_FILE:

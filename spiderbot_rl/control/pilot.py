@@ -18,6 +18,8 @@ class Pilot:
         self._policy, self._command_timeout = policy, command_timeout
         self._period = policy.info.control_period
         self._imu: dict[str, np.ndarray] = {}
+        self._truth: dict[str, np.ndarray] = {}
+        self.needs_truth = "position" in policy.inputs
         self._command = np.zeros(3)
         self._position = np.zeros(len(policy.info.joint_names))
         self._imu_at = self._command_at = self._ticked_at = self._due = -math.inf
@@ -37,6 +39,10 @@ class Pilot:
         self._imu_at = stamp
         return True
 
+    def set_truth(self, position: np.ndarray, linear_velocity: np.ndarray) -> None:
+        """For a policy that needs what only a simulator knows."""
+        self._truth = {"position": position, "linear_velocity": linear_velocity}
+
     def answer(
         self, stamp: float, position: np.ndarray, velocity: np.ndarray | None
     ) -> np.ndarray | None:
@@ -45,7 +51,7 @@ class Pilot:
         restarting = abs(gap) > RESTART_GAP  # also when time has jumped back
         early = stamp < self._due - self._period / 4 or gap <= 0
         fit = abs(stamp - self._imu_at) <= STALE_IMU and np.isfinite(position).all()
-        if not fit or (early and not restarting):
+        if not fit or (self.needs_truth and not self._truth) or (early and not restarting):
             return None
         if restarting:
             self._policy.reset()
@@ -57,5 +63,13 @@ class Pilot:
         self._ticked_at, self._position = stamp, position
 
         fresh = abs(stamp - self._command_at) <= self._command_timeout
-        values = {"joint_position": position, "joint_velocity": velocity, **self._imu}
+        if "command" not in self._policy.inputs and not (fresh and self._command.any()):
+            self._policy.reset()  # a goal policy knows only how to go, so it is stood still
+            return np.array(self._policy.info.stand_pose)
+        values = {
+            "joint_position": position,
+            "joint_velocity": velocity,
+            **self._imu,
+            **self._truth,
+        }
         return self._policy.step(values | {"command": self._command * fresh})[0]

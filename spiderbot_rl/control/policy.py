@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict, PositiveFloat
 
 from spiderbot_rl.errors import InputError, name_some
-from spiderbot_rl.files import read_bytes, share_directory
+from spiderbot_rl.files import read_bytes, share_directory, user_path
 from spiderbot_rl.robot.description import CommandRanges, Robot
 from spiderbot_rl.settings import check_version, validate
 
@@ -34,6 +34,7 @@ class PolicyInfo(BaseModel):
     command_ranges: CommandRanges | None = None
     robot: str | None = None
     task: str = "walk"
+    actions: str = "continuous"
     algorithm: str | None = None
 
 
@@ -113,7 +114,7 @@ def fit_policy(policy: Policy, robot: Robot) -> Policy:
 def find_policy(source: str | os.PathLike[str] | None) -> Path:
     if source is None:
         return share_directory() / "policies" / "spider8_walk.onnx"
-    path = Path(source).expanduser()
+    path = user_path(source)
     if not path.is_dir():
         return path
     if not (path / POLICY_FILE).exists():

@@ -14,7 +14,6 @@ from spiderbot_rl.sim.protocol import Simulator
 from spiderbot_rl.sim.simulator import SimulatedRobots
 from spiderbot_rl.tasks.config import TaskConfig
 from spiderbot_rl.tasks.env import TaskEnv
-from spiderbot_rl.tasks.interface import Interface
 
 
 class Parameters(Settings):
@@ -32,7 +31,7 @@ def serve(shell: Shell) -> int:
 
     simulator: Simulator
     if given.simulate:
-        simulator = SimulatedRobots(robot, session.sim, session.seed, gui=given.gui)
+        simulator = SimulatedRobots(robot, session.sim, session.seed, shell.stop, given.gui)
     elif session.sim.robots == 1:
         simulator = TopicSimulator(shell, robot)
     else:
@@ -40,7 +39,7 @@ def serve(shell: Shell) -> int:
     mirror = FramePublisher(shell, robot) if given.simulate else None
 
     with closing(TaskEnv(robot, task, simulator, session.seed)) as env:
-        server = EnvServer(shell, session, env, Interface(robot, task).spaces)
+        server = EnvServer(shell, session, env, env.spaces)
         while True:
             shell.spin_until(lambda: server.pending is not None or follower.finished())
             if follower.finished():

@@ -1,15 +1,18 @@
 """The nodes' entry points. `python -m spiderbot_rl.nodes.executables NODE` starts one too."""
 
+import os
 import sys
 from functools import partial
 from importlib import import_module
 
 from spiderbot_rl.errors import reporting_errors
-from spiderbot_rl.process import stop_on_signal
+from spiderbot_rl.process import LAUNCHED, end_with_parent, stop_on_signal
 
 
 def run(name: str) -> None:
     """Everything is imported in here, so that a missing library gets a message with the remedy."""
+    if os.environ.get(LAUNCHED):
+        end_with_parent()
     with reporting_errors(name), stop_on_signal() as stop:
         from spiderbot_rl.nodes.shell import open_shell
 

@@ -9,9 +9,13 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from spiderbot_rl.control.pairing import load_pair
+from spiderbot_rl.control.pairing import CONFIG_FILE, load_pair
 from spiderbot_rl.errors import InputError, suggest
-from spiderbot_rl.sim.engines import DEFAULT_ENGINE, Entry, require_engine
+from spiderbot_rl.files import user_path
+from spiderbot_rl.process import LAUNCHED
+from spiderbot_rl.settings import read_yaml, validate
+from spiderbot_rl.sim.config import SimConfig
+from spiderbot_rl.sim.engines import DEFAULT_ENGINE, Entry, find_engine, require_engine
 
 Arguments = Mapping[str, str]  # an empty value stands for one that is not given
 
@@ -41,6 +45,7 @@ COMMON = {
     "gui": "true to show the engine's own window",
     "robot": "A bundled robot's name, or a robot's YAML file",
     "seed": "Default: 0",
+    "network": "true to let other machines see the nodes, as far as ROS is set to",
     "namespace": "For the nodes and their topics. Default: none, unless another graph runs there",
 }
 TRAINING = {
@@ -66,21 +71,30 @@ def _pick(arguments: Arguments, *names: str) -> dict[str, str | bool]:
     return {name: arguments[name] for name in names if arguments.get(name)}
 
 
+def _switch(arguments: Arguments, name: str) -> bool:
+    value = arguments.get(name, "").lower()
+    if value not in ("", "true", "false"):
+        raise InputError(f"{name} is '{value}'. Write {name}:=true or {name}:=false.")
+    return value == "true"
+
+
 def _engine(arguments: Arguments) -> Entry:
-    gui = arguments.get("gui", "").lower()
-    if gui not in ("", "true", "false"):
-        raise InputError(f"gui is '{gui}'. Write gui:=true or gui:=false.")
-    return require_engine(arguments.get("sim") or DEFAULT_ENGINE, gui == "true")
+    return require_engine(arguments.get("sim") or DEFAULT_ENGINE, _switch(arguments, "gui"))
 
 
 def _train_sim(arguments: Arguments) -> list[NodeSpec]:
     training = _pick(arguments, "sim", "robot", "seed", *TRAINING) | SIM_TIME
     window = _pick(arguments, "gui") | SIM_TIME
-    if _engine(arguments).batched:
+    batched = _engine(arguments).batched
+    if resumed := arguments.get("resume"):  # it goes on with the robots that it had
+        stored = read_yaml(user_path(resumed) / CONFIG_FILE).get("sim")
+        sim = validate(SimConfig, stored, resumed)
+        batched = find_engine(sim.engine).batched or sim.robots > 1
+    if batched:
         return [NodeSpec("learner_node", training), NodeSpec("env_node", window)]
     # One robot behind the joint topics, as the physical one is.
     return [
-        NodeSpec("learner_node", training | {"set": f"sim.robots=1 {training.get('set', '')}"}),
+        NodeSpec("learner_node", training | {"robots": "1"}),
         NodeSpec("env_node", {"simulate": False} | SIM_TIME),
         NodeSpec("sim_node", {"lockstep": True} | window),
     ]
@@ -119,13 +133,10 @@ def parse_arguments(name: str, words: list[str]) -> dict[str, str]:
 def plan(name: str, arguments: Arguments) -> Plan:
     nodes = GRAPHS[name].nodes(arguments)
     namespace = _claim_namespace(arguments.get("namespace", "").strip("/"))
-    environment = {
-        # A simulation has no business on the network, unless the user has said otherwise.
-        "ROS_AUTOMATIC_DISCOVERY_RANGE": os.environ.get(
-            "ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST"
-        ),
-        "PYTHONUNBUFFERED": "1",
-    }
+    environment = {"PYTHONUNBUFFERED": "1", LAUNCHED: "1"}
+    # A sourced Jazzy discovers across the subnet, where two people's simulations would mix.
+    if not _switch(arguments, "network"):
+        environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     remappings = [("/clock", "clock")] if namespace else []
     return Plan(nodes, f"/{namespace}", remappings, environment)
 

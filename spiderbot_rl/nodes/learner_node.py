@@ -3,6 +3,7 @@
 import secrets
 import shlex
 from pathlib import Path
+from threading import Event
 
 from spiderbot_rl.errors import InputError
 from spiderbot_rl.nodes.lockstep import WRAP, TopicEnv
@@ -32,6 +33,7 @@ class Parameters(Settings):
     resume: Path | None = None
     config: Path | None = None
     set: str = ""
+    robots: int | None = None  # how many the environment holds, where that is not a choice
 
 
 def serve(shell: Shell) -> int:
@@ -40,10 +42,12 @@ def serve(shell: Shell) -> int:
         assignments = shlex.split(given.set)
     except ValueError as error:
         raise InputError(f"Bad parameter: set: {error}. Close the quote.") from None
-    flags = given.model_dump(exclude={"out", "resume", "config", "set"})
+    flags = given.model_dump(exclude={"out", "resume", "config", "set", "robots"})
+    if given.robots:
+        assignments.append(f"sim.robots={given.robots}")
     user = user_settings(flags, given.config, assignments)
 
-    def open_env(learner: Learner) -> TopicEnv:
+    def open_env(learner: Learner, stop: Event) -> TopicEnv:
         config, robot = learner.config, learner.robot
         session = Session(
             id=secrets.randbelow(WRAP),

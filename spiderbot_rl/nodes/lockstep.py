@@ -17,7 +17,7 @@ from torch import Tensor
 from spiderbot_rl.errors import RunError
 from spiderbot_rl.nodes.session import SESSION, Session
 from spiderbot_rl.nodes.shell import LATCHED, RELIABLE, Shell
-from spiderbot_rl.tasks.protocol import Env, Spaces, Step
+from spiderbot_rl.tasks.protocol import EPISODE_COLUMNS, Env, Spaces, Step
 
 ACTIONS, TRANSITIONS = "training/actions", "training/transitions"
 VERSION = 1
@@ -49,7 +49,7 @@ class EnvServer:
 
     def __init__(self, shell: Shell, session: Session, env: Env, spaces: Spaces) -> None:
         self._session, self._env = session.id, env
-        self._shape = (session.sim.robots, spaces.legs, spaces.actions)
+        self._shape = (session.sim.robots, *spaces.action_shape)
         self._next = 0
         self._answer: Float32MultiArray | None = None
         self._publisher = shell.node.create_publisher(Float32MultiArray, TRANSITIONS, RELIABLE)
@@ -70,9 +70,8 @@ class EnvServer:
             parts = [self._env.reset()]
         else:
             step = self._env.step(self.pending.reshape(self._shape))
-            ended = step.final_observation[step.terminated | step.truncated]
             parts = [step.observation, step.reward, step.terminated, step.truncated]
-            parts += [step.metrics, ended]
+            parts += [step.metrics, step.episodes, step.final_observation[step.ended]]
         self._answer = pack(self._session, self._next, *parts)
         self._next, self.pending = self._next + 1, None
         self._publisher.publish(self._answer)
@@ -103,15 +102,22 @@ class TopicEnv:
         values = self._exchange(action)
         robots, legs, _ = self._shape
         sizes = [math.prod(self._shape), robots * legs, robots, robots, len(self.metric_names)]
-        parts = values.split([*sizes, len(values) - sum(sizes)])
-        observation, terminated, truncated = (
-            parts[0].reshape(self._shape),
-            *map(Tensor.bool, parts[2:4]),
+        observation, reward, terminated, truncated, metrics, rest = values.split(
+            [*sizes, len(values) - sum(sizes)]
         )
-        final = observation.clone()
-        final[terminated | truncated] = parts[5].reshape(-1, *self._shape[1:])
-        reward = parts[1].reshape(robots, legs)
-        return Step(observation, reward, terminated, truncated, final, metrics=parts[4])
+        ended = (terminated + truncated) > 0
+        episodes, finals = rest.tensor_split([int(ended.sum()) * len(EPISODE_COLUMNS)])
+        final = observation.reshape(self._shape).clone()
+        final[ended] = finals.reshape(-1, *self._shape[1:])
+        return Step(
+            observation=observation.reshape(self._shape),
+            reward=reward.reshape(robots, legs),
+            terminated=terminated.bool(),
+            truncated=truncated.bool(),
+            final_observation=final,
+            metrics=metrics,
+            episodes=episodes.reshape(-1, len(EPISODE_COLUMNS)),
+        )
 
     def close(self) -> None:
         farewell = self._session.model_copy(update={"finished": True})

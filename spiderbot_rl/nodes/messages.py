@@ -9,6 +9,7 @@ from builtin_interfaces.msg import Time
 from sensor_msgs.msg import JointState
 
 JOINT_STATES, IMU, JOINT_TARGETS, CMD_VEL = "joint_states", "imu/data", "joint_targets", "cmd_vel"
+ODOMETRY = "ground_truth/odom"
 NANOSECONDS = 10**9
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 from geometry_msgs.msg import Twist, TwistStamped
+from nav_msgs.msg import Odometry
 from pydantic import PositiveFloat
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Imu, JointState
@@ -15,6 +16,7 @@ from spiderbot_rl.nodes.messages import (
     JOINT_STATES,
     JOINT_TARGETS,
     NANOSECONDS,
+    ODOMETRY,
     by_name,
     get_vector,
     joint_state,
@@ -36,6 +38,11 @@ class PolicyNode:
         self._shell, self._joints = shell, policy.info.joint_names
         self._pilot = Pilot(policy, given.cmd_vel_timeout)
         self._publisher = shell.node.create_publisher(JointState, JOINT_TARGETS, RELIABLE)
+        if self._pilot.needs_truth:
+            shell.node.create_subscription(
+                Odometry, ODOMETRY, self._on_truth, qos_profile_sensor_data
+            )
+            shell.warn(f"This policy needs position and linear_velocity, from {ODOMETRY}")
         # The IMU comes first: of two messages that are waiting, the executor takes it first.
         for kind, topic, callback in (
             (Imu, IMU, self._on_imu),
@@ -49,6 +56,10 @@ class PolicyNode:
     def _on_command(self, message: Twist | TwistStamped) -> None:
         twist = message.twist if isinstance(message, TwistStamped) else message
         self._pilot.set_command(np.array([twist.linear.x, twist.linear.y, twist.angular.z]))
+
+    def _on_truth(self, message: Odometry) -> None:
+        pose, twist = message.pose.pose, message.twist.twist
+        self._pilot.set_truth(get_vector(pose.position), get_vector(twist.linear))
 
     def _on_imu(self, message: Imu) -> None:
         if message.orientation_covariance[0] == -1:

@@ -95,7 +95,9 @@ def serve(shell: Shell) -> int:
         follower = SessionFollower(shell)
         session = follower.session
         robot, config = session.build_robot(), session.sim.model_copy(update={"robots": 1})
-        with closing(SimulatedRobots(robot, config, session.seed, gui=given.gui)) as simulator:
+        with closing(
+            SimulatedRobots(robot, config, session.seed, shell.stop, given.gui)
+        ) as simulator:
             SimulatedRobot(shell, robot, simulator, True).run_in_lockstep(follower.finished)
         return 0
 
@@ -104,6 +106,6 @@ def serve(shell: Shell) -> int:
     else:
         robot = load_robot(given.robot or DEFAULT_ROBOT)
     config = SimConfig(engine=given.sim)
-    with closing(SimulatedRobots(robot, config, given.seed, gui=given.gui)) as simulator:
+    with closing(SimulatedRobots(robot, config, given.seed, shell.stop, given.gui)) as simulator:
         SimulatedRobot(shell, robot, simulator, False).run_in_real_time()
     return 0

@@ -16,6 +16,7 @@ from spiderbot_rl.nodes.messages import (
     JOINT_STATES,
     JOINT_TARGETS,
     NANOSECONDS,
+    ODOMETRY,
     by_name,
     get_vector,
     joint_state,
@@ -29,7 +30,6 @@ from spiderbot_rl.robot.readings import Readings
 from spiderbot_rl.sim.protocol import Frame, Truth
 
 RESET = "sim/reset"
-ODOMETRY = "ground_truth/odom"
 TRUE_JOINTS = "ground_truth/joint_states"
 CONTACTS = "ground_truth/contacts"
 FRAME_TOPICS = {

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, field_validator
 
 from spiderbot_rl.errors import InputError, name_some, suggest
-from spiderbot_rl.files import PACKAGE, find_config, share_directory
+from spiderbot_rl.files import PACKAGE, find_config, share_directory, user_path
 from spiderbot_rl.robot.kinematics import Legs
 from spiderbot_rl.robot.servo import Servo
 from spiderbot_rl.robot.urdf import Urdf, load_urdf
@@ -127,12 +127,13 @@ def resolve_references(tree: Tree, folder: Path) -> Tree:
     resolved = dict(tree)
     if isinstance(servo := tree.get("servo"), str):
         path = find_config("servo", servo, folder)
-        resolved["servo"] = read_yaml(path)
-        check_version(resolved["servo"], 1, path)
+        check_version(values := read_yaml(path), 1, path)
+        # Every key is spelt out, so that none is taken from another servo that lies underneath.
+        resolved["servo"] = validate(Servo, values, path).model_dump()
     if isinstance(urdf := tree.get("urdf"), str):
         ours = f"package://{PACKAGE}/"
         base = share_directory() if urdf.startswith(ours) else folder
-        resolved["urdf"] = str((base / Path(urdf.removeprefix(ours)).expanduser()).absolute())
+        resolved["urdf"] = str((base / user_path(urdf.removeprefix(ours))).absolute())
     return resolved
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import re
 import xml.etree.ElementTree as ET
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -123,6 +124,9 @@ class Urdf:
 
 def load_urdf(path: Path, xacro_args: Mapping[str, object]) -> Urdf:
     text = read_text(path, MAX_URDF_BYTES)
+    for name in xacro_args:  # xacro itself ignores an argument that nothing uses
+        if not re.search(rf"arg\s+(name=.)?{re.escape(name)}\b", text):
+            raise InputError(f"{path} takes no xacro argument '{name}'. Correct xacro_args.")
     return Urdf(_expand(path, xacro_args) if "xmlns:xacro" in text else text, path)
 
 

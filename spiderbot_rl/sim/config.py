@@ -6,16 +6,18 @@ from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat
 
 from spiderbot_rl.settings import Range, Settings
 
+MAX_FACTOR = 20
+
 
 def _positive(bounds: Range) -> Range:
     if bounds[0] <= 0:
         raise ValueError("the range must lie above 0")
-    return bounds
+    return _not_negative(bounds)
 
 
 def _not_negative(bounds: Range) -> Range:
-    if bounds[0] < 0:
-        raise ValueError("the range cannot go below 0")
+    if bounds[0] < 0 or bounds[1] > MAX_FACTOR:
+        raise ValueError(f"the range must lie within 0 to {MAX_FACTOR}")
     return bounds
 
 
@@ -37,6 +39,7 @@ class Randomisation(Settings):
     backlash: NotNegative = (1.0, 1.0)
     delay: NotNegative = (1.0, 1.0)
     zero_error: NonNegativeFloat = 0.0  # rad: the most that a joint's calibration is off
+    start_heading: float = Field(default=0.0, ge=0, le=3.2)  # rad: the most away from +x
     push_speed: NonNegativeFloat = 0.0  # m/s: the most that a shove would give a free robot
     push_interval: PositiveFloat = 4.0  # s between shoves, on average
 

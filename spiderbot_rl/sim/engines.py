@@ -4,6 +4,7 @@ import os
 import sys
 from importlib import import_module
 from importlib.util import find_spec
+from threading import Event
 from typing import NamedTuple
 
 from spiderbot_rl.errors import InputError, suggest
@@ -13,6 +14,8 @@ from spiderbot_rl.sim.protocol import Engine
 from spiderbot_rl.sim.workers import WorkerPool
 
 DEFAULT_ENGINE = "mujoco"
+MAX_WORKERS = 64  # each holds a whole engine, at 100 to 300 MB
+PIP = f"{sys.executable} -m pip install"
 GAZEBO_PACKAGES = "gz-sim8 gz-sim8-python gz-math7-python sdformat14-python"
 
 
@@ -21,18 +24,18 @@ class Entry(NamedTuple):
     batched: bool
     libraries: tuple[str, ...]  # any one of these means that it is installed
     install: str
+    fixed: tuple[str, ...] = ()  # what it cannot change at a reset, and so does not randomise
 
 
 ENGINES = {
-    "mujoco": Entry("spiderbot_rl.sim.mujoco_engine", True, ("mujoco",), "pip install mujoco"),
-    "pybullet": Entry(
-        "spiderbot_rl.sim.pybullet_world", False, ("pybullet",), "pip install pybullet"
-    ),
+    "mujoco": Entry("spiderbot_rl.sim.mujoco_engine", True, ("mujoco",), f"{PIP} mujoco"),
+    "pybullet": Entry("spiderbot_rl.sim.pybullet_world", False, ("pybullet",), f"{PIP} pybullet"),
     "gazebo": Entry(
         "spiderbot_rl.sim.gazebo_world",
         False,
         ("gz.sim8", "gz.sim9", "gz.sim"),
         f"micromamba install -c conda-forge {GAZEBO_PACKAGES}",
+        fixed=("ground_friction", "mass"),
     ),
 }
 
@@ -43,21 +46,28 @@ def find_engine(name: str) -> Entry:
     return ENGINES[name]
 
 
-def require_engine(name: str, gui: bool = False) -> Entry:
+def require_engine(name: str, gui: bool = False, robots: int = 1) -> Entry:
     """Fail, with the remedy, if this engine cannot run here."""
     entry = find_engine(name)
     if not any(map(_installed, entry.libraries)):
         raise InputError(f"{sys.executable} has no {name}. Install it with: {entry.install}")
+    if not entry.batched and robots > MAX_WORKERS:
+        raise InputError(
+            f"{name} needs a process for each robot, and {robots} is over the limit of "
+            f"{MAX_WORKERS}. Lower sim.robots to about the number of cores."
+        )
     if gui and sys.platform == "linux" and not os.environ.get("DISPLAY"):
         raise InputError("There is no display for the window. Set DISPLAY, or leave out gui.")
     return entry
 
 
-def open_engine(name: str, robot: Robot, count: int, gui: bool) -> Engine:
-    entry = require_engine(name, gui)
+def open_engine(
+    name: str, robot: Robot, count: int, gui: bool = False, stop: Event | None = None
+) -> Engine:
+    entry = require_engine(name, gui, count)
     if entry.batched:
         return import_module(entry.module).create(robot, count, gui)
-    return WorkerPool(name, entry.module, robot, count, gui)
+    return WorkerPool(name, entry.module, robot, count, gui, stop)
 
 
 def robots_at_once(name: str, wanted: int) -> int:

@@ -34,6 +34,11 @@ class Frame(NamedTuple):
     readings: Readings
     truth: Truth
 
+    def policy_inputs(self) -> dict[str, np.ndarray]:
+        """The readings, and the two values that only a simulator or motion capture can give."""
+        known = {"position": self.truth.position, "linear_velocity": self.truth.linear_velocity}
+        return self.readings._asdict() | known
+
 
 class Simulator(Protocol):
     """Robots that take joint targets and return readings, one control period at a time."""

@@ -13,8 +13,8 @@ from spiderbot_rl.errors import RunError, StopRequested
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.robot.readings import Readings
 from spiderbot_rl.robot.rotations import multiply, rpy_to_quaternion
-from spiderbot_rl.sim.config import SimConfig
-from spiderbot_rl.sim.engines import open_engine
+from spiderbot_rl.sim.config import Randomisation, SimConfig
+from spiderbot_rl.sim.engines import find_engine, open_engine
 from spiderbot_rl.sim.protocol import Episode, Frame, Truth
 
 START_SCATTER = 0.03  # rad: the most that a joint starts away from the standing pose
@@ -58,9 +58,12 @@ class SimulatedRobots:
         """Once `stop` is set, a step raises StopRequested."""
         self._stop = stop
         self.count = config.robots
-        self._robot, self._ranges, self._engine_name = robot, config.randomisation, config.engine
+        self._robot, self._engine_name = robot, config.engine
+        nominal = Randomisation().model_dump(include=set(find_engine(config.engine).fixed))
+        self._ranges = config.randomisation.model_copy(update=nominal)
         self._random = np.random.default_rng(seed)
-        self._engine = open_engine(config.engine, robot, self.count, gui)
+        self._headings = np.random.default_rng([seed, 2])
+        self._engine = open_engine(config.engine, robot, self.count, gui, stop)
         shape = (self.count, len(robot.joint_names))
         self._target, self._half_play, self._zero_error, self._angle = np.zeros((4, *shape))
         self._delay = robot.servo.delay / robot.control_period
@@ -75,9 +78,10 @@ class SimulatedRobots:
         angle = (robot.stand_pose + scatter).clip(robot.lower, robot.upper)
         position = np.zeros((robots, 3))
         position[:, 2] = (robot.foot_radius - robot.foot_positions(angle)[..., 2]).max(axis=1)
+        heading = ranges.start_heading * self._headings.uniform(-1, 1, robots)
         episode = Episode(
             position=position,
-            orientation=rpy_to_quaternion(0, 0, np.zeros(robots)),
+            orientation=rpy_to_quaternion(0, 0, heading),
             joint_position=angle,
             ground_friction=random.uniform(*ranges.ground_friction, robots),
             payload=robot.mass * (random.uniform(*ranges.mass, robots) - 1),

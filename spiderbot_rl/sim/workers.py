@@ -11,25 +11,26 @@ import tempfile
 from contextlib import closing, suppress
 from importlib import import_module
 from multiprocessing.connection import Connection, Pipe
+from threading import Event
 from typing import Any
 
 import numpy as np
 
-from spiderbot_rl.errors import InputError, RunError, SpiderbotError
+from spiderbot_rl.errors import RunError, SpiderbotError, StopRequested
 from spiderbot_rl.process import end_with_parent
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.sim.gearbox import substeps_for
 from spiderbot_rl.sim.protocol import Episode, Truth
 from spiderbot_rl.sim.single import SingleRobot
 
-MAX_WORKERS = 64  # each holds a whole engine, at 100 to 300 MB
 ANSWER_TIME = 60.0  # s; loading Gazebo from a cold disk takes the longest
+POLL = 0.2  # s between looks at Ctrl-C
 CLOSING_TIME = 2.0  # s
 
 
 class Worker:
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def __init__(self, name: str, stop: Event | None) -> None:
+        self._name, self._stop = name, stop
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the worker)
         self._pipe, far_end = Pipe()
         with far_end:
@@ -48,10 +49,7 @@ class Worker:
 
     def receive(self) -> Any:
         try:
-            if not self._pipe.poll(ANSWER_TIME):
-                raise RunError(
-                    f"The {self._name} simulator froze for {ANSWER_TIME:.0f} s. Start again."
-                )
+            self._wait()
             answer = self._pipe.recv()
         except (EOFError, OSError):
             self._log.seek(0)
@@ -61,6 +59,14 @@ class Worker:
         if isinstance(answer, SpiderbotError):
             raise answer
         return answer
+
+    def _wait(self) -> None:
+        for _ in range(round(ANSWER_TIME / POLL)):
+            if self._pipe.poll(POLL):
+                return
+            if self._stop and self._stop.is_set():
+                raise StopRequested
+        raise RunError(f"The {self._name} simulator froze for {ANSWER_TIME:.0f} s. Start again.")
 
     def close(self) -> None:
         self._pipe.close()
@@ -75,14 +81,11 @@ class Worker:
 class WorkerPool:
     """The `Engine` for a module whose `create` gives a `World`. The first robot has the window."""
 
-    def __init__(self, name: str, module: str, robot: Robot, count: int, gui: bool) -> None:
-        if count > MAX_WORKERS:
-            raise InputError(
-                f"{name} needs a process for each robot, and {count} is over the limit of "
-                f"{MAX_WORKERS}. Lower sim.robots to about the number of cores."
-            )
+    def __init__(
+        self, name: str, module: str, robot: Robot, count: int, gui: bool, stop: Event | None
+    ) -> None:
         self.substeps = substeps_for(robot)
-        self.workers = [Worker(name) for _ in range(count)]
+        self.workers = [Worker(name, stop) for _ in range(count)]
         for number, worker in enumerate(self.workers):
             worker.send(module, robot, gui and number == 0)
         self._rows: dict[int, Truth] = {}

@@ -5,18 +5,22 @@ import torch
 from torch import Tensor
 
 from spiderbot_rl.robot.description import Robot
-from spiderbot_rl.sim.protocol import Frame, Simulator
+from spiderbot_rl.sim.protocol import Frame, Simulator, Truth
 from spiderbot_rl.tasks.config import TaskConfig
-from spiderbot_rl.tasks.interface import Interface, as_float_tensor
+from spiderbot_rl.tasks.goal import GoalTask
+from spiderbot_rl.tasks.interface import Interface, State
 from spiderbot_rl.tasks.moment import Body, Moment
 from spiderbot_rl.tasks.protocol import Step
 from spiderbot_rl.tasks.rewards import TERMS
+from spiderbot_rl.tasks.tensors import as_float_tensor
 from spiderbot_rl.tasks.walk import WalkTask
+
+TASKS: dict[str, type[WalkTask | GoalTask]] = {"walk": WalkTask, "goal": GoalTask}
 
 
 def metric_names(config: TaskConfig) -> tuple[str, ...]:
     terms = (f"reward/{name}" for name, weight in config.rewards.items() if weight)
-    return (*WalkTask.metric_names, "reward", *terms)
+    return (*TASKS[config.name].metric_names, "reward", *terms)
 
 
 class TaskEnv:
@@ -27,75 +31,121 @@ class TaskEnv:
 
     def __init__(self, robot: Robot, config: TaskConfig, simulator: Simulator, seed: int) -> None:
         self.metric_names = metric_names(config)
-        self._robot, self._simulator, self._count = robot, simulator, simulator.count
-        self._random = np.random.default_rng([seed, 1])  # apart from the simulator's stream
-        self._task = WalkTask(robot, config, self._count, self._random)
+        self._robot, self._config, self._simulator = robot, config, simulator
+        self._count = count = simulator.count
+        random = np.random.default_rng([seed, 1])  # apart from the simulator's stream
+        self.task = TASKS[config.name](robot, config, count, random)
         self._interface = Interface(robot, config)
+        self.spaces = spaces = self._interface.spaces
         self._terms = [(TERMS[name], weight) for name, weight in config.rewards.items() if weight]
-        self._episode_steps = round(config.episode_seconds / robot.control_period)
-        self._age = np.zeros(self._count, int)
-        self._drift = np.zeros((self._count, 3))
-        self._drift_response = config.gait_frequency * robot.control_period
-        self._state = torch.zeros(self._count, self._interface.state_size)
-        spaces = self._interface.spaces
-        self._observation = torch.zeros(self._count, spaces.legs, spaces.critic_features)
+        self._period = self._interface.ticks * robot.control_period
+        self._episode_steps = max(round(config.episode_seconds / self._period), 1)
+        self._steps_left = np.zeros(count, int)
+        self._furthest = np.zeros(count)
+        self._drift = np.zeros((count, 3))
+        self._state = self._interface.initial_state(count)
+        # The observation to act on, with the command and the gait clock behind it.
+        self._view = [
+            torch.zeros(count, *shape)
+            for shape in ((spaces.legs, spaces.critic_features), (3,), (spaces.legs,))
+        ]
 
-    def reset(self) -> Tensor:
+    def reset(self, stagger: bool = True) -> Tensor:
+        """`stagger` cuts the first episodes short, so that a batch holds every stage of one."""
         self._restart(np.arange(self._count))
-        # Spread the time limits out, so that each batch holds every stage of an episode.
-        self._age = np.arange(self._count) * self._episode_steps // self._count
-        return self._observation
+        if stagger:
+            self._steps_left -= np.arange(self._count) * self._episode_steps // self._count
+        return self._view[0]
 
     def step(self, action: Tensor) -> Step:
-        interface, before = self._interface, self._body
-        last_action = interface.held_action(self._state).numpy()
-        swing = interface.swing(self._observation).numpy()
-        target, self._state = interface.act(action, self._state)
-        self.frame = self._simulator.step(target.numpy())
-        self._body = Body(self._robot, self.frame.truth)
-        held = interface.held_action(self._state).numpy()
-        now = Moment(before, self._body, self._task.command, self._drift, swing, held, last_action)
-
-        terms = np.zeros((len(self._terms), *swing.shape), np.float32)
+        before, last_action = self._body, self._held_action(self._state)
+        self._state = self._interface.decide(action, self._state)
+        self._body = Body(self._robot, self._hold_decision())
+        now = Moment(
+            before=before,
+            after=self._body,
+            command=self._view[1].numpy(),
+            drift=self._drift,
+            swing=self._view[2].numpy(),
+            action=self._held_action(self._state),
+            last_action=last_action,
+            period=self._period,
+            goal_distance=self._config.goal_distance,
+        )
+        terms = np.zeros((len(self._terms), *now.swing.shape), np.float32)
         for row, (term, weight) in zip(terms, self._terms, strict=True):
             row[:] = weight * term(now)
         means = terms.mean(axis=(1, 2))
-        metrics = np.array([*self._task.metrics(now), means.sum(), *means])
+        metrics = np.array([*self.task.metrics(now), means.sum(), *means])
 
-        self._age += 1
-        self._drift = self._drift + self._drift_response * (now.error - self._drift)
-        terminated = self._task.terminated(now)
-        truncated = ~terminated & (self._age >= self._episode_steps)
-        self._task.advance()
-        final, self._state = self._observe(self.frame)
-        self._observation = final
-        if len(ended := np.flatnonzero(terminated | truncated)):
+        stride_share = min(self._config.gait_frequency * self._period, 1)
+        self._drift = self._drift + stride_share * (now.error - self._drift)
+        self._furthest = np.maximum(self._furthest, now.truth.position[:, 0])
+        self._steps_left -= 1
+        ending = self.task.ending(now)
+        truncated = (ending == 0) & (self._steps_left <= 0)
+        ended = np.flatnonzero(ending | truncated)
+        speed = now.truth.position[:, 0] / now.truth.time
+        episodes = np.stack([self._furthest, speed, now.truth.time, ending], axis=1)[ended]
+
+        self.task.advance()
+        self._view, self._state = self._observe()
+        final = self._view[0]
+        if len(ended):
             self._restart(ended)
         return Step(
-            observation=self._observation,
+            observation=self._view[0],
             reward=torch.from_numpy(terms.sum(axis=0)),
-            terminated=torch.from_numpy(terminated),
+            terminated=torch.from_numpy(ending > 0),
             truncated=torch.from_numpy(truncated),
             final_observation=final,
             metrics=as_float_tensor(metrics),
+            episodes=as_float_tensor(episodes),
         )
 
     def close(self) -> None:
         self._simulator.close()
 
+    def _hold_decision(self) -> Truth:
+        """Step through one decision period. A fall or a strike at any time in it counts."""
+        log = []
+        for tick in range(self._interface.ticks):
+            if tick:  # the policy file observes at every control period, so its clock runs on
+                *_, self._state = self._interface.observe(self._inputs(), self._state)
+            target, self._state = self._interface.move(self._state)
+            self.frame = self._simulator.step(target.numpy())
+            log.append(self.frame.truth)
+        if len(log) == 1:
+            return log[0]
+        return log[-1]._replace(
+            fallen=np.sum([truth.fallen for truth in log], axis=0) > 0,
+            legs_struck=np.sum([truth.legs_struck for truth in log], axis=0) > 0,
+            joint_torque=np.sqrt(np.mean([truth.joint_torque**2 for truth in log], axis=0)),
+        )
+
     def _restart(self, which: np.ndarray) -> None:
-        self._task.reset(which)
-        self._age[which] = self._drift[which] = 0
-        self._state[which] = 0
+        self.task.reset(which)
+        self._steps_left[which] = self._episode_steps
+        self._drift[which] = self._furthest[which] = 0
+        for part in self._state:
+            part[which] = 0
         self.frame = self._simulator.reset(which)
         self._body = Body(self._robot, self.frame.truth)
-        observation, state = self._observe(self.frame)
-        self._observation = self._observation.clone()
-        self._observation[which], self._state[which] = observation[which], state[which]
+        view, state = self._observe()
+        self._view = [part.clone() for part in self._view]  # the final observation must stay
+        for part, fresh in zip([*self._view, *self._state], [*view, *state], strict=True):
+            part[which] = fresh[which]
 
-    def _observe(self, frame: Frame) -> tuple[Tensor, Tensor]:
-        values = frame.readings._asdict() | {"command": self._task.command}
-        tensors = {name: as_float_tensor(value) for name, value in values.items()}
-        measured, state = self._interface.observe(tensors, self._state)
-        known = self._body.critic_features(self._interface.held_action(state).numpy(), self._drift)
-        return torch.cat([measured, torch.from_numpy(known)], 2), state
+    def _held_action(self, state: State) -> np.ndarray:
+        return state.held.numpy().reshape(self._count, self.spaces.legs, -1)
+
+    def _inputs(self) -> dict[str, Tensor]:
+        values = self.frame.policy_inputs() | self.task.inputs
+        return {name: as_float_tensor(values[name]) for name in self._interface.input_sizes}
+
+    def _observe(self) -> tuple[list[Tensor], State]:
+        observation, context, state = self._interface.observe(self._inputs(), self._state)
+        if self.spaces.critic_features > self.spaces.actor_features:
+            known = self._body.critic_features(self._held_action(state), self._drift)
+            observation = torch.cat([observation, torch.from_numpy(known)], 2)
+        return [observation, context.command, self._interface.swing(context)], state

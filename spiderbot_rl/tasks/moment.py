@@ -1,4 +1,4 @@
-"""Everything that a reward or a critic may want to know about one control step."""
+"""Everything that a reward or a critic may want to know about one decision."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +8,12 @@ import numpy as np
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.robot.rotations import quaternion_to_matrix
 from spiderbot_rl.sim.protocol import Truth
+
+BOUNDS = 1.0  # m that the robot may back up or stray sideways on its way to the goal
+
+
+def out_of_bounds(position: np.ndarray) -> np.ndarray:
+    return (position[:, 0] <= -BOUNDS) | (np.abs(position[:, 1]) >= BOUNDS)
 
 
 class Body:
@@ -56,6 +62,8 @@ class Moment:
     swing: np.ndarray  # (B, L) in [-1, 1]: above 0 while the gait clock wants the foot up
     action: np.ndarray  # (B, L, N) in [-1, 1]
     last_action: np.ndarray  # (B, L, N)
+    period: float  # s from `before` to `after`
+    goal_distance: float  # m
 
     @property
     def robot(self) -> Robot:
@@ -80,10 +88,20 @@ class Moment:
         """(B, 1) rad/s."""
         return np.abs(self.error[:, 2:])
 
+    @cached_property
+    def velocity(self) -> np.ndarray:
+        """(B, 3) m/s in the world frame, over the decision."""
+        return (self.truth.position - self.before.truth.position) / self.period
+
+    @property
+    def to_go(self) -> np.ndarray:
+        """(B, 1) m to the goal line."""
+        return self.goal_distance - self.truth.position[:, :1]
+
     def foot_speed(self, velocity: np.ndarray, turn: np.ndarray) -> np.ndarray:
         """How fast each foot would slide (B, L), m/s, under a body moving at these rates."""
         feet = self.after.feet
-        own = (feet - self.before.feet) / self.robot.control_period
+        own = (feet - self.before.feet) / self.period
         x = own[..., 0] + velocity[:, 0:1] - turn * feet[..., 1]
         y = own[..., 1] + velocity[:, 1:2] + turn * feet[..., 0]
         return np.hypot(x, y)

@@ -1,18 +1,29 @@
 """What a learner sees of a task, whether it runs in this process or behind topics.
 
-B robots, L legs, F features and A action values for each leg, M metrics.
+B robots, L legs, F features for each leg, M metrics.
 """
 
 from typing import NamedTuple, Protocol
 
 from torch import Tensor
 
+EPISODE_COLUMNS = ("distance", "mean_speed", "duration", "ending")  # m, m/s, s, one of ENDINGS
+ENDINGS = ("time_limit", "fall", "out_of_bounds", "goal")
+
 
 class Spaces(NamedTuple):
     legs: int
     actor_features: int  # the first of a leg's features: all that a policy may use
     critic_features: int  # F: those, and then the simulator's truth
-    actions: int  # A, each in [-1, 1]
+    joints: int  # of one leg
+    # 0: an action is a value in [-1, 1] for each joint. Otherwise, the index of one of so many.
+    levels: int = 0
+    single_joint: bool = False  # an action is one joint's index and one level, for the whole robot
+    common_features: int = 0  # so many of the first features are the body's, alike for every leg
+
+    @property
+    def action_shape(self) -> tuple[int, int]:
+        return (1, 2) if self.single_joint else (self.legs, self.joints)
 
 
 class Step(NamedTuple):
@@ -23,7 +34,12 @@ class Step(NamedTuple):
     terminated: Tensor  # (B,) bool: nothing follows, so there is no value to bootstrap
     truncated: Tensor  # (B,) bool: cut off by the time limit
     final_observation: Tensor  # (B, L, F) where the action led: before any reset
-    metrics: Tensor  # (M,) means over the robots; NaN where this step has nothing to tell
+    metrics: Tensor  # (M,) means over the robots
+    episodes: Tensor  # a row of EPISODE_COLUMNS for each robot whose episode ended
+
+    @property
+    def ended(self) -> Tensor:
+        return self.terminated | self.truncated
 
 
 class Env(Protocol):
@@ -33,6 +49,6 @@ class Env(Protocol):
         """Start every robot, and give the first observation (B, L, F)."""
 
     def step(self, action: Tensor) -> Step:
-        """Apply actions (B, L, A)."""
+        """Apply actions (B, *action_shape). Indices are whole numbers held as floats."""
 
     def close(self) -> None: ...

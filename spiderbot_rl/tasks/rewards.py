@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from spiderbot_rl.tasks.moment import Moment
+from spiderbot_rl.tasks.moment import Moment, out_of_bounds
 
 Term = Callable[[Moment], np.ndarray]
 TERMS: dict[str, Term] = {}
@@ -111,3 +111,47 @@ def strike(now: Moment) -> np.ndarray:
 @term
 def fall(now: Moment) -> np.ndarray:
     return now.truth.fallen[:, None]
+
+
+@term
+def progress(now: Moment) -> np.ndarray:
+    """m/s towards the goal."""
+    return now.velocity[:, :1]
+
+
+@term
+def side_speed(now: Moment) -> np.ndarray:
+    return np.abs(now.velocity[:, 1:2])
+
+
+@term
+def side_offset(now: Moment) -> np.ndarray:
+    return np.abs(now.truth.position[:, 1:2])
+
+
+@term
+def stray(now: Moment) -> np.ndarray:
+    return out_of_bounds(now.truth.position)[:, None]
+
+
+@term
+def arrive(now: Moment) -> np.ndarray:
+    return now.to_go <= 0
+
+
+# These three complete SpiderBot_DeepRL's reward. They make it negative, so that falling early pays.
+
+
+@term
+def speed_over_1(now: Moment) -> np.ndarray:
+    return progress(now) - 1
+
+
+@term
+def past_goal(now: Moment) -> np.ndarray:
+    return -now.to_go
+
+
+@term
+def elapsed(now: Moment) -> np.ndarray:
+    return now.truth.time[:, None]

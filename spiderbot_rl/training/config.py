@@ -10,10 +10,12 @@ from pydantic import Field, PositiveFloat, PositiveInt, SerializeAsAny, field_va
 from spiderbot_rl.agents.algorithms import ALGORITHMS
 from spiderbot_rl.agents.protocol import AlgoConfig
 from spiderbot_rl.errors import InputError, suggest
-from spiderbot_rl.files import find_bundled
+from spiderbot_rl.files import find_bundled, find_config
 from spiderbot_rl.robot.description import (
     DEFAULT_ROBOT,
+    Robot,
     RobotConfig,
+    build_robot,
     read_robot_file,
     resolve_references,
 )
@@ -42,6 +44,7 @@ class RunConfig(Settings):
     seed: int = Field(default=0, ge=0, lt=1 << 32)
     steps: PositiveInt | None = None  # the most to train for, counted over all robots
     minutes: PositiveFloat | None = None  # the longest to train for, at one sitting
+    default_minutes: PositiveFloat | None = None  # in force if neither of those is given
     device: Literal["cpu", "cuda"] = "cpu"
     init: str | None = None  # the run whose networks this one started from
     stop_at_gate: bool = True
@@ -69,6 +72,10 @@ class RunConfig(Settings):
     def step_limit(self) -> int | None:
         return self.steps if self.has_budget else DEFAULT_STEP_LIMIT
 
+    @property
+    def minute_limit(self) -> float | None:
+        return self.minutes if self.has_budget else self.default_minutes
+
 
 def user_settings(
     flags: Mapping[str, Any], file: Path | None = None, assignments: Iterable[str] = ()
@@ -76,16 +83,19 @@ def user_settings(
     """What the user asked for: --set over flags over the --config file. None means not given."""
     layers = [_spell_out({key: value for key, value in flags.items() if value is not None}, Path())]
     if file is not None:
-        tree = read_yaml(file)
-        check_version(tree, 1, file)
-        layers.insert(0, _spell_out(tree, file.parent))
+        file = file if file.is_file() else find_config("preset", str(file))
+        layers.insert(0, _spell_out(_read_with_base("preset", file), file.parent))
     layers += [_spell_out(parse_assignment(text), Path()) for text in assignments]
     merged: Tree = {}
     for layer in layers:
-        if isinstance(layer.get("robot"), dict) and "feet" in layer["robot"]:
+        if _has_whole_robot(layer):
             merged.pop("robot", None)  # a whole robot replaces another, and takes nothing from it
         merged = merge(merged, layer)
     return merged
+
+
+def _has_whole_robot(tree: Tree) -> bool:
+    return {"name", "urdf", "feet"} <= set(tree.get("robot", ()))
 
 
 def _spell_out(tree: Tree, folder: Path) -> Tree:
@@ -105,27 +115,40 @@ def resolve_config(user: Tree, start: RunConfig | None = None) -> RunConfig:
     inherited = start.model_dump(include={"task", "algo", "robot"}) if start else {}
     chosen = merge({"task": {"name": "walk"}, "algo": {"name": "ppo"}}, inherited, user)
     task = read_yaml(find_bundled("task", str(chosen["task"]["name"])))
-    algo = read_yaml(find_bundled("algorithm", str(chosen["algo"]["name"])))
-    # An algorithm's file may hold other defaults for engines that step one robot at a time.
+    algo = _read_with_base("algorithm", find_bundled("algorithm", str(chosen["algo"]["name"])))
+    # An algorithm's file may hold other defaults for a task, or for engines that are not batched.
     variants = algo.pop("when", {})
+    algo = merge(algo, variants.get(task["task"]["name"], {}))
     engine = str(user.get("sim", {}).get("engine", DEFAULT_ENGINE))
     for_engine = {} if find_engine(engine).batched else variants.get("unbatched", {})
     robots = {"sim": {"robots": robots_at_once(engine, algo["sim"]["robots"])}}
-    if "feet" in user.get("robot", {}):
+    if _has_whole_robot(user):
         inherited.pop("robot", None)
-    if "feet" not in merge(inherited, user).get("robot", {}):
+    if not _has_whole_robot(merge(inherited, user)):
         inherited["robot"] = read_robot_file(DEFAULT_ROBOT)
     # The engine decides how best to learn, but what is learned is the starting run's.
     defaults = merge(task, algo, {"algo": inherited.pop("algo", {})}, robots, for_engine)
     return _checked(merge(defaults, inherited, user))
 
 
-def amend_config(stored: RunConfig, user: Tree) -> RunConfig:
+def _read_with_base(kind: str, path: Path) -> Tree:
+    """A file's settings, over those of the bundled one that it names as `like`."""
+    tree = read_yaml(path)
+    check_version(tree, 1, path)
+    if "like" not in tree:
+        return tree
+    return merge(_read_with_base(kind, find_bundled(kind, str(tree.pop("like")))), tree)
+
+
+def amend_config(stored: RunConfig, robot: Robot, user: Tree) -> RunConfig:
     """A resumed run's settings. A new budget replaces the old one; what it learns cannot change."""
     tree = stored.model_dump()
     if "steps" in user or "minutes" in user:
         tree |= {"steps": None, "minutes": None}
     amended = _checked(merge(tree, user))
+    if build_robot(amended.robot).urdf.text == robot.urdf.text:  # wherever it was read from
+        source = stored.robot.model_dump(include={"urdf", "xacro_args"})
+        amended = amended.model_copy(update={"robot": amended.robot.model_copy(update=source)})
     for key in RunConfig.model_fields:
         if key not in RESUME_MAY_CHANGE and getattr(amended, key) != getattr(stored, key):
             raise InputError(
@@ -137,6 +160,12 @@ def amend_config(stored: RunConfig, user: Tree) -> RunConfig:
 
 def _checked(tree: Tree) -> RunConfig:
     config = validate(RunConfig, tree, "Bad setting")
+    config.task.ticks(config.robot.control_period)
+    if config.task.actions not in (able := ALGORITHMS[config.algo.name].actions):
+        raise InputError(
+            f"{config.algo.name} cannot learn {config.task.actions} actions. "
+            f"Set task.actions to {' or '.join(able)}, or choose another algorithm."
+        )
     if config.device == "cuda" and not torch.cuda.is_available():
         raise InputError("This torch finds no CUDA device. Use --device cpu.")
     return config

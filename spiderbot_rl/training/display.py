@@ -12,7 +12,7 @@ from rich.text import Text
 from spiderbot_rl.training.scorecard import Scorecard
 
 LOG_INTERVAL = 5.0  # s
-SHOWN = {"speed_error": "tracking error {:.3f} m/s"}
+SHOWN = {"speed_error": "tracking error {:.3f} m/s", "speed": "speed {:.3f} m/s"}
 
 
 class Display:
@@ -39,7 +39,7 @@ class Display:
     def gate(self, steps: int, card: Scorecard) -> None:
         failing = ", ".join(check.name for check in card.checks if not check.passed)
         verdict = f"not yet ({failing})" if failing else "passed"
-        self.say(f"{card.title} at {steps:,} steps: {verdict}")
+        self.say(f"{card.title} at {steps:,} steps: {verdict}" + (card.note and f", {card.note}"))
 
     def close(self) -> None:
         self._live.stop()

@@ -1,20 +1,37 @@
 """Put a policy file through its task's gate, on the robot as it is described."""
 
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from threading import Event
 from typing import NamedTuple
 
 from spiderbot_rl.control.policy import Policy, fit_policy
+from spiderbot_rl.errors import InputError
 from spiderbot_rl.robot.description import Robot
-from spiderbot_rl.sim.config import SimConfig
+from spiderbot_rl.sim.config import Randomisation, SimConfig
 from spiderbot_rl.sim.engines import robots_at_once
+from spiderbot_rl.sim.protocol import Simulator
 from spiderbot_rl.sim.simulator import SimulatedRobots
+from spiderbot_rl.training.goal_gate import EPISODES, START_HEADING, run_goal_gate
 from spiderbot_rl.training.scorecard import Scorecard
 from spiderbot_rl.training.walk_gate import COMMANDS, run_walk_gate
 
 MARGIN = 0.9  # training goes on until no check uses more than this share of its allowance
 SLOW_FACTOR = 2  # and until the policy still passes with this many times the servo's delay
+
+
+class Gate(NamedTuple):
+    run: Callable[[Policy, Robot, Simulator], Scorecard]
+    trials: int
+    start_heading: float  # rad
+    ends_training: bool  # or else training uses its budget, and keeps the best that passes
+
+
+GATES = {
+    "walk": Gate(run_walk_gate, len(COMMANDS), 0.0, True),
+    "goal": Gate(run_goal_gate, EPISODES, START_HEADING, False),
+}
 
 
 class Standing(NamedTuple):
@@ -27,8 +44,7 @@ class Standing(NamedTuple):
         return other is None or self._rank() > other._rank()
 
     def _rank(self) -> tuple[bool, bool, float]:
-        strain = sum(check.strain**2 for check in self.card.checks)
-        return self.has_margin, self.card.passed, -strain
+        return self.has_margin, self.card.passed, self.card.merit
 
 
 @dataclass(frozen=True)
@@ -45,12 +61,21 @@ class Judge:
         if delay is not None:
             servo = robot.servo.model_copy(update={"delay": delay})
             robot = Robot(robot.config.model_copy(update={"servo": servo}), robot.urdf)
-        config = SimConfig(engine=self.engine, robots=robots_at_once(self.engine, len(COMMANDS)))
+        if policy.info.task not in GATES:
+            raise InputError(f"There is no gate for '{policy.info.task}'. Upgrade spiderbot_rl.")
+        gate = GATES[policy.info.task]
+        config = SimConfig(
+            engine=self.engine,
+            robots=robots_at_once(self.engine, gate.trials),
+            randomisation=Randomisation(start_heading=gate.start_heading),
+        )
         with closing(SimulatedRobots(robot, config, self.seed, self.stop)) as simulator:
-            return run_walk_gate(policy, robot, simulator)
+            return gate.run(policy, robot, simulator)
 
     def assess(self, policy: Policy) -> Standing:
         card = self.evaluate(policy)
         slow = SLOW_FACTOR * self.robot.servo.delay
-        easy = all(check.strain <= MARGIN for check in card.checks)
+        easy = GATES[policy.info.task].ends_training and all(
+            check.strain <= MARGIN for check in card.checks
+        )
         return Standing(card, easy and self.evaluate(policy, slow).passed)

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from spiderbot_rl.agents.protocol import Actor
 from spiderbot_rl.control.policy import METADATA_KEY, PolicyInfo
 from spiderbot_rl.robot.description import Robot
-from spiderbot_rl.tasks.interface import Interface
+from spiderbot_rl.tasks.interface import Interface, State
 from spiderbot_rl.training.config import RunConfig
 
 # Old enough for any onnxruntime since 1.13 (2022), whatever the robot's computer has.
@@ -19,22 +19,26 @@ OPSET, IR_VERSION = 17, 8
 
 
 class Controller(nn.Module):
-    """Its state is the interface's, followed by the actor's memory."""
+    """Its state is the interface's, the actor's memory, and the periods until a decision."""
 
     def __init__(self, interface: Interface, actor: Actor) -> None:
         super().__init__()
         self.interface, self.actor = interface, actor
-        self.input_sizes = interface.input_sizes | {
-            "state": interface.state_size + actor.memory_size
-        }
+        self._state_sizes = [*interface.state_sizes, actor.memory_size, 1]
+        self.input_sizes = interface.input_sizes | {"state": sum(self._state_sizes)}
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor]:
         values = dict(zip(self.input_sizes, inputs, strict=True))
-        split = self.interface.state_size
-        observation, state = self.interface.observe(values, values["state"][:, :split])
-        action, memory = self.actor(observation, values["state"][:, split:])
-        target, state = self.interface.act(action, state)
-        return target, torch.cat([state, memory], 1)
+        *parts, memory, waiting = values["state"].split(self._state_sizes, 1)
+        observation, _, state = self.interface.observe(values, State(*parts))
+        action, next_memory = self.actor(observation, memory)
+        due = waiting < 0.5
+        wanted = torch.where(due, self.interface.decide(action, state).wanted, state.wanted)
+        target, state = self.interface.move(state._replace(wanted=wanted))
+        if self.actor.memory_size:
+            memory = torch.where(due, next_memory, memory)
+        waiting = waiting - 1 + due.float() * self.interface.ticks
+        return target, torch.cat([*state, memory, waiting], 1)
 
 
 def export_policy(actor: Actor, robot: Robot, config: RunConfig) -> bytes:
@@ -69,6 +73,7 @@ def export_policy(actor: Actor, robot: Robot, config: RunConfig) -> bytes:
         command_ranges=robot.config.commands,
         robot=robot.name,
         task=config.task.name,
+        actions=config.task.actions,
         algorithm=config.algo.name,
     )
     model.metadata_props.add(key=METADATA_KEY, value=info.model_dump_json())

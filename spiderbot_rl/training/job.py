@@ -11,9 +11,10 @@ from rich.console import Console
 
 from spiderbot_rl.control.policy import Policy
 from spiderbot_rl.errors import INTERRUPTED, InputError
+from spiderbot_rl.process import as_typed
 from spiderbot_rl.robot.description import build_robot
 from spiderbot_rl.settings import Tree
-from spiderbot_rl.sim.engines import require_engine
+from spiderbot_rl.sim.engines import DEFAULT_ENGINE, open_engine, require_engine
 from spiderbot_rl.sim.simulator import SimulatedRobots
 from spiderbot_rl.tasks.env import TaskEnv
 from spiderbot_rl.tasks.protocol import Env
@@ -26,8 +27,8 @@ from spiderbot_rl.training.run_folder import RunFolder
 from spiderbot_rl.training.scorecard import Scorecard
 
 
-def simulate_here(learner: Learner) -> Env:
-    simulator = SimulatedRobots(learner.robot, learner.config.sim, learner.env_seed)
+def simulate_here(learner: Learner, stop: Event) -> Env:
+    simulator = SimulatedRobots(learner.robot, learner.config.sim, learner.env_seed, stop)
     return TaskEnv(learner.robot, learner.config.task, simulator, learner.env_seed)
 
 
@@ -36,24 +37,24 @@ def train(
     out: Path | None,
     resume: Path | None,
     stop: Event,
-    open_env: Callable[[Learner], Env] = simulate_here,
+    open_env: Callable[[Learner, Event], Env] = simulate_here,
 ) -> int:
     """Start a run with the user's settings, or resume one. Returns the exit status."""
     if resume is None:
-        start = RunFolder(Path(str(user["init"]))) if user.get("init") else None
+        start = RunFolder(str(user["init"])) if user.get("init") else None
         config = resolve_config(user, start.load()[0] if start else None)
         robot = build_robot(config.robot)
         # Whatever can be refused is, before there is a folder to leave behind.
-        require_engine(config.sim.engine)
-        if start:
-            build_agent(config, robot, start)
+        require_engine(config.sim.engine, robots=config.sim.robots)
+        open_engine(DEFAULT_ENGINE, robot, 1).close()  # the strictest reader of a URDF
+        build_agent(config, robot, start)
         run = RunFolder.create(out, config, robot)
     elif out is not None and out.resolve() != resume.resolve():
         raise InputError("A resumed run stays in its folder. Leave out the output folder.")
     else:
         run = RunFolder(resume)
         stored, robot = run.load()
-        config = amend_config(stored, user)
+        config = amend_config(stored, robot, user)
 
     # The networks are too small to gain from more threads, and one gives the same sums anywhere.
     torch.set_num_threads(1)
@@ -81,17 +82,18 @@ def _first_card(learner: Learner, stop: Event) -> Scorecard:
 
 def _conclude(learner: Learner, stop: Event) -> int:
     config, folder = learner.config, shlex.quote(str(learner.run.path))
+    spiderbot = as_typed("spiderbot")
     if stop.is_set():
         print(f"Stopped and saved at step {learner.steps:,}. To go on:")
-        print(f"  spiderbot train --resume {folder}")
+        print(f"  {spiderbot} train --resume {folder}")
         return INTERRUPTED
     card = learner.best.card if learner.best else _first_card(learner, stop)
     Console().print(card.table())
     print(f"{learner.steps:,} steps in {learner.seconds:.0f} s. The policy is {learner.run.policy}")
     if card.passed:
-        print(f"Next, check it or drive it from cmd_vel:\n  spiderbot eval {folder}")
-        print(f"  spiderbot launch deploy sim:=mujoco policy:={folder}")
+        print(f"Next, check it or drive it from cmd_vel:\n  {spiderbot} eval {folder}")
+        print(f"  {spiderbot} launch deploy sim:=mujoco policy:={folder}")
     else:
-        print(f"To train on:\n  spiderbot train --resume {folder} --steps {2 * learner.steps}")
+        print(f"To train on:\n  {spiderbot} train --resume {folder} --steps {2 * learner.steps}")
     # A run that was given a budget has done as asked. One that was not had the gate as its job.
     return 0 if card.passed or config.has_budget else 1

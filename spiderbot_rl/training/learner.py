@@ -1,7 +1,6 @@
 """An agent with all that its run has achieved so far: the contents of a checkpoint."""
 
 import copy
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -46,7 +45,12 @@ class Learner:
     def __init__(self, run: RunFolder, config: RunConfig, robot: Robot) -> None:
         self.run, self.config, self.robot = run, config, robot
         checkpoints = run.checkpoints()
-        start = RunFolder(Path(config.init)) if config.init and not checkpoints else None
+        if run.policy.exists() and not checkpoints:  # a run writes its checkpoint first
+            raise InputError(
+                f"{run.path} has a policy but no checkpoint, and starting over would replace that "
+                "policy. Restore checkpoints/, or start a new run."
+            )
+        start = RunFolder(config.init) if config.init and not checkpoints else None
         self.agent = build_agent(config, robot, start)
         self.steps, self.seconds = 0, 0.0
         self.best: Standing | None = None

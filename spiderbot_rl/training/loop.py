@@ -26,21 +26,21 @@ class TrainingLoop:
         self._learner, self._config, self._display = learner, learner.config, display
         self._stop = stop
         self._step_limit = self._config.step_limit or math.inf
-        self._time_limit = 60 * (self._config.minutes or math.inf)
+        self._time_limit = 60 * (self._config.minute_limit or math.inf)
         self._seconds_before = learner.seconds
         # Whoever resumes a run that is already through the gate wants it trained further.
         self._stop_at_gate = self._config.stop_at_gate and not self._has_margin()
         self._evaluated_at = self._row_steps = learner.steps
 
-    def run(self, open_env: Callable[[Learner], Env]) -> None:
+    def run(self, open_env: Callable[[Learner, Event], Env]) -> None:
         """Train until the gate, the budget or a stop. Whichever it is, the run is saved."""
         learner = self._learner
-        names = [*metric_names(self._config.task), *(f"loss/{n}" for n in learner.agent.loss_names)]
+        names = metric_names(self._config.task), learner.agent.loss_names
         with ExitStack() as stack:
-            self._log = MetricsLog(learner.run.path, [*names, "gate_passed"], learner.steps)
+            self._log = MetricsLog(learner.run.path, *names, learner.steps)
             stack.enter_context(closing(self._log))
             try:
-                self._train(stack.enter_context(closing(open_env(learner))))
+                self._train(stack.enter_context(closing(open_env(learner, self._stop))))
             except StopRequested:
                 pass
             except RunError:
@@ -65,8 +65,7 @@ class TrainingLoop:
             now = time.monotonic()
             learner.steps += len(action)
             learner.seconds = self._seconds_before + now - self._started
-            self._log.add(zip(env.metric_names, step.metrics.tolist(), strict=True))
-            self._log.add((f"loss/{name}", value) for name, value in losses.items())
+            self._log.add_step(learner.steps, step, losses)
             over = self._budget_spent()
             if over or learner.steps // every > self._evaluated_at // every:
                 self._evaluate()

@@ -1,6 +1,5 @@
-"""Average a run's figures and write them to metrics.csv and TensorBoard."""
+"""A run's logs: metrics.csv and TensorBoard about once a second, and episodes.csv."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -9,51 +8,33 @@ from torch.utils.tensorboard import SummaryWriter
 
 from spiderbot_rl.errors import RunError
 from spiderbot_rl.files import write_atomically
+from spiderbot_rl.tasks.protocol import ENDINGS, EPISODE_COLUMNS, Step
 
-METRICS_FILE = "metrics.csv"
+METRICS_FILE, EPISODES_FILE = "metrics.csv", "episodes.csv"
 FORMAT_VERSION = 1
-LEADING_COLUMNS = ("steps", "seconds", "steps_per_second")
+EPISODE_MEANS = ("episode/distance", "episode/mean_speed", "episode/duration", "episode/goal")
 
 
-class MetricsLog:
-    """A row holds the means of what was added since the row before. An empty cell had nothing."""
+class Table:
+    """A CSV file that only grows. Its first column is the step count."""
 
-    def __init__(self, folder: Path, names: Iterable[str], steps: int) -> None:
+    def __init__(self, path: Path, columns: Iterable[str], steps: int) -> None:
         """Rows after `steps`, left by a run that was killed after its checkpoint, are dropped."""
-        self._path = folder / METRICS_FILE
-        self._columns = [*LEADING_COLUMNS, *names, "format_version"]
-        self._values: dict[str, list[float]] = defaultdict(list)
-        write_atomically(self._path, ",".join(self._columns) + "\n" + self._rows_until(steps))
-        self._board = SummaryWriter(str(folder / "tensorboard"), purge_step=steps + 1)
+        self._path, self._columns = path, ["steps", *columns, "format_version"]
+        write_atomically(path, ",".join(self._columns) + "\n" + self._rows_until(steps))
 
-    def add(self, values: Iterable[tuple[str, float]]) -> None:
-        for name, value in values:
-            if not math.isnan(value):
-                self._values[name].append(value)
-
-    def write(self, steps: int, seconds: float, steps_per_second: float) -> dict[str, float]:
-        row = {name: sum(values) / len(values) for name, values in self._values.items()}
-        row["steps_per_second"] = steps_per_second
-        self._values.clear()
-        cells = {name: f"{value:.5g}" for name, value in row.items()}
-        cells |= {"steps": str(steps), "seconds": f"{seconds:.2f}"}
+    def append(self, rows: Iterable[Mapping[str, object]]) -> None:
         try:
             with self._path.open("a") as file:
-                file.write(self._line(cells))
+                file.writelines(map(self._line, rows))
         except OSError as error:
             raise RunError(
                 f"Cannot write {self._path}: {error.strerror}. Free some space."
             ) from None
-        for name, value in row.items():
-            self._board.add_scalar(name, value, steps)
-        return row
 
-    def close(self) -> None:
-        self._board.close()
-
-    def _line(self, cells: Mapping[str, str]) -> str:
-        cells = {**cells, "format_version": str(FORMAT_VERSION)}
-        return ",".join(cells.get(name, "") for name in self._columns) + "\n"
+    def _line(self, row: Mapping[str, object]) -> str:
+        cells = ({**row, "format_version": FORMAT_VERSION}.get(name, "") for name in self._columns)
+        return ",".join(f"{c:.5g}" if isinstance(c, float) else str(c) for c in cells) + "\n"
 
     def _rows_until(self, steps: int) -> str:
         if not self._path.exists():
@@ -66,3 +47,47 @@ class MetricsLog:
             for row in rows
             if row.get("steps", "").isdecimal() and int(row["steps"]) <= steps
         )
+
+
+class MetricsLog:
+    """A row holds the means of what was added since the row before. An empty cell had nothing."""
+
+    def __init__(
+        self, folder: Path, metrics: Iterable[str], losses: Iterable[str], steps: int
+    ) -> None:
+        self._metric_names, loss_names = list(metrics), [f"loss/{name}" for name in losses]
+        columns = ["seconds", "steps_per_second", *self._metric_names, *EPISODE_MEANS, *loss_names]
+        self._metrics = Table(folder / METRICS_FILE, [*columns, "gate_passed"], steps)
+        self._episodes = Table(folder / EPISODES_FILE, [*EPISODE_COLUMNS, *loss_names], steps)
+        self._board = SummaryWriter(str(folder / "tensorboard"), purge_step=steps + 1)
+        self._values: dict[str, list[float]] = defaultdict(list)
+        self._ended: list[dict[str, object]] = []
+        self._latest_losses: dict[str, float] = {}
+
+    def add(self, values: Iterable[tuple[str, float]]) -> None:
+        for name, value in values:
+            self._values[name].append(value)
+
+    def add_step(self, steps: int, step: Step, losses: Mapping[str, float]) -> None:
+        named = {f"loss/{name}": value for name, value in losses.items()}
+        self._latest_losses |= named
+        self.add([*zip(self._metric_names, step.metrics.tolist(), strict=True), *named.items()])
+        for *figures, code in step.episodes.tolist():
+            ending = ENDINGS[int(code)]
+            self.add(zip(EPISODE_MEANS, [*figures, float(ending == "goal")], strict=True))
+            row = dict(zip(EPISODE_COLUMNS, [*figures, ending], strict=True))
+            self._ended.append({"steps": steps, **row, **self._latest_losses})
+
+    def write(self, steps: int, seconds: float, steps_per_second: float) -> dict[str, float]:
+        row = {name: sum(values) / len(values) for name, values in self._values.items()}
+        row["steps_per_second"] = steps_per_second
+        self._metrics.append([{"steps": steps, "seconds": f"{seconds:.2f}", **row}])
+        self._episodes.append(self._ended)
+        self._values.clear()
+        self._ended.clear()
+        for name, value in row.items():
+            self._board.add_scalar(name, value, steps)
+        return row
+
+    def close(self) -> None:
+        self._board.close()

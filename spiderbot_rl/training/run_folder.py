@@ -17,7 +17,7 @@ import torch
 from spiderbot_rl.control.pairing import CONFIG_FILE, URDF_FILE, robot_of_run
 from spiderbot_rl.control.policy import POLICY_FILE
 from spiderbot_rl.errors import InputError
-from spiderbot_rl.files import write_atomically
+from spiderbot_rl.files import user_path, write_atomically
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.settings import check_version, read_yaml, to_yaml, validate
 from spiderbot_rl.training.config import RunConfig
@@ -27,8 +27,8 @@ CHECKPOINTS_KEPT = 2
 
 
 class RunFolder:
-    def __init__(self, path: Path) -> None:
-        self.path = path.expanduser()
+    def __init__(self, path: Path | str) -> None:
+        self.path = user_path(path)
         self.policy = self.path / POLICY_FILE
         self._checkpoints = self.path / "checkpoints"
 
@@ -119,7 +119,8 @@ def read_checkpoint(path: Path) -> dict[str, Any]:
         state = None
     if not isinstance(state, dict) or "format_version" not in state:
         raise InputError(
-            f"{path} is damaged, or is not a checkpoint. Move it away to use the one before it."
+            f"{path} is damaged, or is not a checkpoint. "
+            "Restore it, or move it away if there is an earlier one."
         )
     check_version(state, CHECKPOINT_VERSION, path)
     return state

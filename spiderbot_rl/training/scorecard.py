@@ -33,6 +33,8 @@ class Scorecard:
     title: str
     checks: tuple[Check, ...]
     figures: dict[str, Any]  # what `--json` prints
+    merit: float  # ranks two policies that both pass, or both fail
+    note: str = ""
 
     @property
     def passed(self) -> bool:
@@ -44,7 +46,14 @@ class Scorecard:
 
     def table(self) -> Table:
         verdict = "[green]passed" if self.passed else "[red]not passed"
-        table = Table("check", "measured", "limit", "", title=f"{self.title}: {verdict}")
+        table = Table(
+            "check",
+            "measured",
+            "limit",
+            "",
+            title=f"{self.title}: {verdict}",
+            caption=self.note or None,
+        )
         for check in self.checks:
             table.add_row(
                 check.name,

@@ -53,7 +53,7 @@ def _drive(policy: Policy, robot: Robot, simulator: Simulator, command: np.ndarr
     frame = simulator.reset(np.arange(simulator.count))
     log = []
     for _ in range(round(SECONDS / robot.control_period)):
-        frame = simulator.step(policy.step(frame.readings._asdict() | {"command": command}))
+        frame = simulator.step(policy.step(frame.policy_inputs() | {"command": command}))
         log.append(frame.truth)
     settled = round(SETTLING_SECONDS / robot.control_period)
     fields = [np.stack(field, axis=1) for field in zip(*log, strict=True)]
@@ -119,4 +119,4 @@ def judge_walk(robot: Robot, commands: np.ndarray, trials: list[Trial]) -> Score
         "worst_rms_torque": torque,
         "velocities": {name: trial.velocity.tolist() for name, trial in by_name.items()},
     }
-    return Scorecard("Walk gate", checks, figures)
+    return Scorecard("Walk gate", checks, figures, -sum(check.strain**2 for check in checks))

@@ -1,0 +1,7 @@
+# One trunk on the whole robot's state, with a value head and a categorical head for each leg.
+like: maa2c
+algo:
+  name: a2cma
+  actor: {layout: whole_body, hidden: [128, 128]}
+  critic: null
+  learning_rate: 0.002

@@ -1,0 +1,27 @@
+# One actor and one critic for the whole robot.
+algo:
+  name: ddpg
+  agents: one
+  actor: {layout: shared, hidden: [64, 64]}
+  critic: {layout: shared, sees: summary, hidden: [64, 64]}
+  twin_critics: false
+  noise: {kind: gaussian, std: 0.25}   # or ornstein_uhlenbeck
+  action_penalty: 0.01
+  replay: {capacity: 30000, n_step: 2, prioritised: false}
+  batch: 96
+  warm_up: 1500           # steps of noise around the standing pose
+  steps_per_update: 16
+  discount: 0.8
+  target_update: soft     # or hard, every target_period updates
+  tau: 0.05
+  actor_rate: 0.001
+  critic_rate: 0.003
+  critic_weight_decay: 0.01
+  averaging: 0.02
+
+sim:
+  robots: 32
+
+when:
+  walk:
+    task: {decision_period: 0.04}

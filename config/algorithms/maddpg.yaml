@@ -1,0 +1,6 @@
+# An agent for each leg, whose critic also sees the other legs' observations and actions.
+like: ddpg
+algo:
+  name: maddpg
+  agents: per_leg
+  critic_weight_decay: 0.0

@@ -1,0 +1,5 @@
+# With task.actions=combinations, the actors are Gumbel-softmax.
+like: sac
+algo:
+  name: masac
+  agents: per_leg

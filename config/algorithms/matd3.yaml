@@ -1,0 +1,4 @@
+like: td3
+algo:
+  name: matd3
+  agents: per_leg

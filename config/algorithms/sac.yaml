@@ -1,0 +1,26 @@
+algo:
+  name: sac
+  agents: one
+  actor: {layout: shared, hidden: [64, 64]}
+  critic: {layout: shared, sees: summary, hidden: [64, 64]}
+  twin_critics: true
+  temperature: 0.2
+  learn_temperature: true
+  target_entropy: -0.5    # for each joint
+  replay: {capacity: 30000, n_step: 2, prioritised: false}
+  batch: 96
+  warm_up: 1500
+  steps_per_update: 16
+  discount: 0.8
+  tau: 0.05
+  actor_rate: 0.002
+  actor_delay: 2
+  critic_rate: 0.003
+  averaging: 0.03
+
+sim:
+  robots: 32
+
+when:
+  walk:
+    task: {decision_period: 0.04}

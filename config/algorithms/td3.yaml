@@ -1,0 +1,10 @@
+like: ddpg
+algo:
+  name: td3
+  twin_critics: true
+  target_noise: 0.1
+  target_noise_limit: 0.5
+  actor_delay: 2
+  actor_rate: 0.002
+  tau: 0.1
+  critic_weight_decay: 0.0

@@ -1,0 +1,82 @@
+"""The stochastic actors of the on-policy algorithms."""
+
+import math
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.distributions import Normal
+
+from spiderbot_rl.agents.choices import Head, build_choices, draw, score_of
+from spiderbot_rl.agents.networks import LegNetwork, NetworkConfig
+from spiderbot_rl.agents.protocol import Actor
+from spiderbot_rl.tasks.protocol import Spaces
+
+LOG_STD_RANGE = (math.log(0.02), math.log(2.0))
+
+
+class Rating(NamedTuple):
+    """Of actions, for each leg (B, L), or for the robot (B, 1) where it moves one joint."""
+
+    log_probability: Tensor
+    entropy: Tensor
+
+
+class StochasticActor(Actor):
+    """With `value_head`, each leg's last output is a value: one trunk serves actor and critic."""
+
+    def __init__(
+        self, config: NetworkConfig, spaces: Spaces, outputs: int, value_head: bool
+    ) -> None:
+        super().__init__()
+        self._features, self._outputs = spaces.actor_features, outputs
+        self.network = LegNetwork(config, spaces, self._features, outputs + value_head, 0.01)
+
+    def outputs(self, observation: Tensor) -> tuple[Tensor, Tensor]:
+        """What describes the actions, and the value head's output if there is one."""
+        outputs = self.network(observation[..., : self._features])
+        return outputs[..., : self._outputs], outputs[..., self._outputs :]
+
+    def explore(self, outputs: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def rate(self, outputs: Tensor, action: Tensor) -> Rating:
+        raise NotImplementedError
+
+
+class GaussianActor(StochasticActor):
+    def __init__(self, config: NetworkConfig, spaces: Spaces, std: float, value_head: bool) -> None:
+        super().__init__(config, spaces, spaces.joints, value_head)
+        self.log_std = nn.Parameter(torch.full((spaces.joints,), math.log(std)))
+
+    def forward(self, observation: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        return self.outputs(observation)[0], memory
+
+    def explore(self, outputs: Tensor) -> Tensor:
+        return self._distribution(outputs).rsample()
+
+    def rate(self, outputs: Tensor, action: Tensor) -> Rating:
+        normal = self._distribution(outputs)
+        return Rating(normal.log_prob(action).sum(-1), normal.entropy().sum(-1))
+
+    def _distribution(self, mean: Tensor) -> Normal:
+        return Normal(mean, self.log_std.clamp(*LOG_STD_RANGE).exp(), validate_args=False)
+
+
+class CategoricalActor(StochasticActor):
+    def __init__(self, config: NetworkConfig, spaces: Spaces, head: Head, value_head: bool) -> None:
+        choices = build_choices(spaces, head)
+        super().__init__(config, spaces, choices.outputs, value_head)
+        self.choices = choices
+
+    def forward(self, observation: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        scores = self.choices.scores(self.outputs(observation)[0])
+        return self.choices.to_action(self.choices.best(scores)), memory
+
+    def explore(self, outputs: Tensor) -> Tensor:
+        return self.choices.to_action(draw(self.choices.scores(outputs)))
+
+    def rate(self, outputs: Tensor, action: Tensor) -> Rating:
+        logs = self.choices.log_probabilities(outputs)
+        entropy = -(logs.exp() * logs).sum((-1, -2))
+        return Rating(score_of(logs, self.choices.to_picks(action)), entropy)

@@ -1,0 +1,113 @@
+"""Deterministic policy gradients: DDPG (Lillicrap et al., 2016), TD3 (Fujimoto et al., 2018),
+and their forms with an agent for each leg (Lowe et al., 2017; Ackermann et al., 2019).
+"""
+
+import torch
+from pydantic import Field, NonNegativeFloat
+from torch import Tensor, nn
+
+from spiderbot_rl.agents.networks import LegNetwork, NetworkConfig, move_towards
+from spiderbot_rl.agents.noise import Noise, NoiseConfig
+from spiderbot_rl.agents.off_policy import (
+    ActorCriticConfig,
+    Critics,
+    OffPolicy,
+    descend,
+    frozen_copy,
+)
+from spiderbot_rl.agents.protocol import Actor
+from spiderbot_rl.agents.recurrent import MemoryConfig, RecurrentActor, recall
+from spiderbot_rl.agents.replay import Batch
+from spiderbot_rl.tasks.protocol import Spaces, Step
+
+
+class DeterministicConfig(ActorCriticConfig):
+    noise: NoiseConfig
+    target_noise: NonNegativeFloat = 0.0
+    target_noise_limit: NonNegativeFloat = 0.5
+    # Weight on the squared action. Without it, tanh can saturate where no gradient brings it back.
+    action_penalty: float = Field(default=0.0, ge=0)
+    memory: MemoryConfig | None = None  # makes the actor recurrent
+
+
+class DeterministicActor(Actor):
+    def __init__(self, config: NetworkConfig, spaces: Spaces) -> None:
+        super().__init__()
+        self._features = spaces.actor_features
+        self.network = LegNetwork(config, spaces, self._features, spaces.joints, 0.01)
+
+    def forward(self, observation: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        return self.network(observation[..., : self._features]).tanh(), memory
+
+
+class Deterministic(OffPolicy):
+    """Actions are in [-1, 1] everywhere here. Only the task scales them."""
+
+    loss_names = ("actor", "critic")
+
+    def __init__(
+        self, config: DeterministicConfig, spaces: Spaces, robots: int, device: str
+    ) -> None:
+        super().__init__(config, spaces, robots, device)
+        self._config = config
+        self.explorer: Actor
+        if config.memory:
+            self.explorer = RecurrentActor(config.actor, config.memory, spaces)
+        else:
+            self.explorer = DeterministicActor(config.actor, spaces)
+        self.actor, self.target_actor = frozen_copy(self.explorer), frozen_copy(self.explorer)
+        self.critics = Critics(config, spaces, spaces.joints)
+        self.target_critics = frozen_copy(self.critics)
+        self._adopt(
+            actor=self.actor,
+            explorer=self.explorer,
+            target_actor=self.target_actor,
+            critics=self.critics,
+            target_critics=self.target_critics,
+        )
+        self._optimiser = torch.optim.Adam(
+            self.explorer.parameters(), config.actor_rate, fused=True
+        )
+        self.parts["actor_optimiser"] = self._optimiser
+        self._noise = Noise(config.noise, (robots, *spaces.action_shape))
+        self._memory = torch.zeros(robots, self.explorer.memory_size, device=device)
+
+    @torch.no_grad()
+    def act(self, observation: Tensor) -> Tensor:
+        action, self._memory = self.explorer(observation.to(self._device), self._memory)
+        return (action.cpu() + self._noise.sample()).clamp(-1, 1)
+
+    def learn(self, observation: Tensor, action: Tensor, step: Step) -> dict[str, float]:
+        self._noise.reset(step.ended)
+        self._memory[step.ended] = 0
+        return super().learn(observation, action, step)
+
+    def update(self) -> dict[str, Tensor]:
+        config = self._config
+        batch = self._sample(config.memory.sequence if config.memory else 1)
+        values = self.critics(batch.observation, batch.action)
+        losses = {"critic": self._fit_critics(batch, values, self.target(batch))}
+        if self.updates % config.actor_delay == 0:
+            action = self._choose(self.explorer, batch, at_next=False)
+            value = self.critics(batch.observation, action, others=batch.action, first=True).mean()
+            penalty = config.action_penalty * action.square().mean()
+            losses["actor"] = descend(self._optimiser, penalty - value)
+            self._follow(self.target_actor, self.explorer, config.actor_delay)
+            self._follow(self.target_critics, self.critics, config.actor_delay)
+            move_towards(self.actor, self.explorer, config.averaging)
+        return losses
+
+    @torch.no_grad()
+    def target(self, batch: Batch) -> Tensor:
+        action, limit = (
+            self._choose(self.target_actor, batch, True),
+            self._config.target_noise_limit,
+        )
+        smoothing = (self._config.target_noise * torch.randn_like(action)).clamp(-limit, limit)
+        values = self.target_critics(batch.next_observation, (action + smoothing).clamp(-1, 1))
+        return self._bellman(batch, self.critics.lower(values))
+
+    def _choose(self, actor: nn.Module, batch: Batch, at_next: bool) -> Tensor:
+        if isinstance(actor, RecurrentActor):
+            return recall(actor, self.replay, batch, at_next)
+        return actor(batch.next_observation if at_next else batch.observation, None)[0]

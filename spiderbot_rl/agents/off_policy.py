@@ -1,0 +1,161 @@
+"""What the off-policy algorithms share: replay, warm-up, the pace of updates, and twin critics."""
+
+import copy
+from abc import abstractmethod
+from typing import Any, Literal, TypeVar
+
+import torch
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import model_validator as validator
+from torch import Tensor, nn
+
+from spiderbot_rl.agents.networks import LegNetwork, NetworkConfig, move_towards
+from spiderbot_rl.agents.protocol import Agent, AlgoConfig
+from spiderbot_rl.agents.replay import Batch, Replay, ReplayConfig
+from spiderbot_rl.tasks.protocol import Spaces, Step
+
+ModuleT = TypeVar("ModuleT", bound=nn.Module)
+
+
+class OffPolicyConfig(AlgoConfig):
+    replay: ReplayConfig
+    batch: int = Field(ge=1, le=1 << 16)
+    warm_up: NonNegativeInt  # steps before the first update
+    steps_per_update: PositiveFloat
+    target_update: Literal["soft", "hard"] = "soft"
+    tau: float = Field(gt=0, le=1)  # of a soft update
+    target_period: PositiveInt = 100  # updates between hard ones
+    critic_rate: float = Field(gt=0, le=1)
+    critic_weight_decay: NonNegativeFloat = 0.0
+    critic_gradient_norm: PositiveFloat | None = None
+
+
+class ActorCriticConfig(OffPolicyConfig):
+    # one: the robot is one agent, whose value is the mean of the legs' parts.
+    # per_leg: each leg is an agent that maximises its own value, given what the others did.
+    agents: Literal["one", "per_leg"]
+    actor: NetworkConfig
+    critic: NetworkConfig
+    twin_critics: bool
+    actor_rate: float = Field(gt=0, le=1)
+    actor_delay: PositiveInt = 1  # critic updates for each of the actor's
+
+    @validator(mode="after")
+    def _legs_have_critics_of_their_own(self) -> "ActorCriticConfig":
+        if self.agents == "per_leg" and self.critic.layout == "whole_body":
+            raise ValueError("an agent for each leg needs a shared or separate critic.layout")
+        return self
+
+
+def frozen_copy(network: ModuleT) -> ModuleT:
+    return copy.deepcopy(network).requires_grad_(False)
+
+
+class Critics(nn.Module):
+    """One or two Q networks, each giving a value for every leg: (critics, K, L)."""
+
+    def __init__(self, config: ActorCriticConfig, spaces: Spaces, action_size: int) -> None:
+        super().__init__()
+        inputs = spaces.critic_features + action_size
+        self.twins = nn.ModuleList(
+            LegNetwork(config.critic, spaces, inputs, 1) for _ in range(1 + config.twin_critics)
+        )
+        self._one_agent = config.agents == "one"
+
+    def forward(
+        self, observation: Tensor, action: Tensor, others: Tensor | None = None, first: bool = False
+    ) -> Tensor:
+        """Where each leg is an agent, it sees the other legs take the actions `others`."""
+        own = torch.cat([observation, action], 2)
+        rest = None if others is None or self._one_agent else torch.cat([observation, others], 2)
+        twins = list(self.twins)[:1] if first else self.twins
+        return torch.stack([twin(own, rest)[..., 0] for twin in twins])
+
+    def lower(self, values: Tensor) -> Tensor:
+        """(K, L): the more cautious twin's values, chosen by each agent."""
+        if not self._one_agent:
+            return values.amin(0)
+        choice = values.mean(2, keepdim=True).argmin(0, keepdim=True)
+        return values.take_along_dim(choice, 0)[0]
+
+
+class OffPolicy(Agent):
+    """Values here are mean rewards, the return times 1 - discount, so they stay near 1."""
+
+    def __init__(self, config: OffPolicyConfig, spaces: Spaces, robots: int, device: str) -> None:
+        self._shared, self._device, self._robots = config, device, robots
+        self.replay = Replay(config.replay, spaces, robots, config.discount)
+        self.updates = 0
+
+    @abstractmethod
+    def update(self) -> dict[str, Tensor]:
+        """One step of the algorithm's rule. Returns the losses."""
+
+    def learn(self, observation: Tensor, action: Tensor, step: Step) -> dict[str, float]:
+        config = self._shared
+        self.replay.add(observation, action, step)
+        due = (self.replay.rows_written * self._robots - config.warm_up) / config.steps_per_update
+        losses: dict[str, Tensor] = {}
+        while self.updates < due:
+            self.updates += 1
+            losses |= self.update()
+        return {name: loss.item() for name, loss in losses.items()}
+
+    def state_dict(self) -> dict[str, Any]:
+        return super().state_dict() | {"updates": self.updates}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        super().load_state_dict(state)
+        self.updates = state["updates"]
+
+    def _adopt(self, **networks: nn.Module) -> None:
+        """Register every network, and give the one called "critics" its optimiser."""
+        self.networks = nn.ModuleDict(networks).to(self._device)
+        self._critic_optimiser = torch.optim.AdamW(
+            networks["critics"].parameters(),
+            self._shared.critic_rate,
+            weight_decay=self._shared.critic_weight_decay,
+            fused=True,
+        )
+        self.parts = {"networks": self.networks, "replay": self.replay}
+        self.parts["critic_optimiser"] = self._critic_optimiser
+
+    def _sample(self, length: int = 1) -> Batch:
+        count = max(self._shared.batch // length, 1)
+        batch = Batch(
+            *(x.to(self._device) for x in self.replay.sample(count, self.updates, length))
+        )
+        if self._shared.team_reward:
+            return batch._replace(reward=batch.reward.mean(1, keepdim=True))
+        return batch
+
+    def _bellman(self, batch: Batch, next_value: Tensor) -> Tensor:
+        return (1 - self._shared.discount) * batch.reward + batch.discount * next_value
+
+    def _fit_critics(self, batch: Batch, values: Tensor, target: Tensor) -> Tensor:
+        """Move values (critics, K, L) towards the target (K, L). The worse twin sets priorities."""
+        error = values - target
+        loss = (batch.weight * error.square()).mean()
+        self._critic_optimiser.zero_grad()
+        loss.backward()
+        if norm := self._shared.critic_gradient_norm:
+            nn.utils.clip_grad_norm_(self.networks["critics"].parameters(), norm)
+        self._critic_optimiser.step()
+        self.replay.reprioritise(batch, error.detach().abs().mean(2).amax(0))
+        return loss.detach()
+
+    def _follow(self, target: nn.Module, online: nn.Module, every: int = 1) -> None:
+        """Update a target network. `every` is how many updates there are between calls."""
+        config = self._shared
+        if config.target_update == "soft":
+            move_towards(target, online, config.tau)
+        elif self.updates % config.target_period < every:
+            move_towards(target, online, 1.0)
+
+
+def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> Tensor:
+    """One step, with gradients for this optimiser's parameters alone."""
+    optimiser.zero_grad()
+    loss.backward(inputs=[p for group in optimiser.param_groups for p in group["params"]])
+    optimiser.step()
+    return loss.detach()

@@ -1,0 +1,137 @@
+"""PPO (Schulman et al., 2017) and A2C (Mnih et al., 2016), with an advantage for each leg.
+
+A2C is the case of one gradient step on the whole rollout. The ratio is then 1, nothing is
+clipped, and the objective's gradient is the advantage times that of the log-probability.
+"""
+
+import copy
+import math
+
+import torch
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+
+from spiderbot_rl.agents.actors import CategoricalActor, GaussianActor, StochasticActor
+from spiderbot_rl.agents.choices import Head
+from spiderbot_rl.agents.networks import LegNetwork, NetworkConfig, move_towards
+from spiderbot_rl.agents.protocol import Agent, AlgoConfig
+from spiderbot_rl.agents.rollout import Rollout, estimate_advantages
+from spiderbot_rl.tasks.protocol import Spaces, Step
+
+RATE_RANGE = (1e-5, 1e-2)
+
+
+class A2cConfig(AlgoConfig):
+    actor: NetworkConfig
+    critic: NetworkConfig | None  # None: a value head on the actor's trunk
+    head: Head = "compact"
+    batch: int = Field(ge=2, le=1 << 20)
+    gae_lambda: float = Field(ge=0, le=1)
+    entropy: NonNegativeFloat
+    initial_std: float = Field(default=0.3, ge=0.02, le=2)
+    learning_rate: float = Field(gt=0, le=1)
+    critic_rate: float | None = Field(default=None, gt=0, le=1)  # None: the same
+    max_gradient_norm: PositiveFloat
+
+
+class PpoConfig(A2cConfig):
+    epochs: PositiveInt
+    minibatches: int = Field(ge=1, le=64)
+    clip: float = Field(gt=0, lt=1)
+    target_kl: PositiveFloat | None
+
+
+def build_a2c(config: A2cConfig, spaces: Spaces, robots: int, device: str) -> Agent:
+    one_step = PpoConfig(**dict(config), epochs=1, minibatches=1, clip=0.5, target_kl=None)
+    return PolicyGradient(one_step, spaces, robots, device)
+
+
+class PolicyGradient(Agent):
+    loss_names = ("actor", "critic", "entropy", "kl", "learning_rate")
+
+    def __init__(self, config: PpoConfig, spaces: Spaces, robots: int, device: str) -> None:
+        self._config, self._device = config, device
+        self._team = config.team_reward or spaces.single_joint
+        self.explorer: StochasticActor
+        if spaces.levels:
+            self.explorer = CategoricalActor(config.actor, spaces, config.head, not config.critic)
+        else:
+            self.explorer = GaussianActor(
+                config.actor, spaces, config.initial_std, not config.critic
+            )
+        self.actor = copy.deepcopy(self.explorer).requires_grad_(False)
+        self.networks = nn.ModuleDict({"actor": self.actor, "explorer": self.explorer})
+        groups = [{"params": self.explorer.parameters(), "lr": config.learning_rate}]
+        if config.critic:
+            self.networks["critic"] = LegNetwork(config.critic, spaces, spaces.critic_features, 1)
+            rate = config.critic_rate or config.learning_rate
+            groups.append({"params": self.networks["critic"].parameters(), "lr": rate})
+        self.networks.to(device)
+        self._optimiser = torch.optim.Adam(groups, fused=True)
+        self.parts = {"networks": self.networks, "optimiser": self._optimiser}
+        self._rollout = Rollout(math.ceil(config.batch / robots), robots, spaces, device)
+
+    @torch.no_grad()
+    def act(self, observation: Tensor) -> Tensor:
+        outputs, _ = self.explorer.outputs(observation.to(self._device))
+        return self.explorer.explore(outputs).cpu()
+
+    def learn(self, observation: Tensor, action: Tensor, step: Step) -> dict[str, float]:
+        if self._team:
+            step = step._replace(reward=step.reward.mean(1, keepdim=True))
+        return self._update() if self._rollout.add(observation, action, step) else {}
+
+    def value(self, observation: Tensor) -> Tensor:
+        """(B, L). The network predicts a mean reward, which is near 1 whatever the discount."""
+        if "critic" in self.networks:
+            mean_reward = self.networks["critic"](observation)[..., 0]
+        else:
+            mean_reward = self.explorer.outputs(observation)[1][..., 0]
+        if self._team:
+            mean_reward = mean_reward.mean(1, keepdim=True).expand_as(mean_reward)
+        return mean_reward / (1 - self._config.discount)
+
+    def _update(self) -> dict[str, float]:
+        config, rollout, explorer = self._config, self._rollout, self.explorer
+        observation, action = rollout.observation.flatten(0, 1), rollout.action.flatten(0, 1)
+        with torch.no_grad():  # advantages and returns are targets: no gradient flows through them
+            old = explorer.rate(explorer.outputs(observation)[0], action).log_probability
+            value = self.value(observation).view_as(rollout.reward)
+            next_value = self.value(rollout.final_observation.flatten(0, 1)).view_as(value)
+            advantage = estimate_advantages(
+                rollout, value, next_value, config.discount, config.gae_lambda
+            )
+            returns, advantage = (advantage + value).flatten(0, 1), advantage.flatten(0, 1)
+            advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
+
+        for _ in range(config.epochs):
+            losses = []
+            for rows in torch.randperm(len(action)).chunk(config.minibatches):
+                seen = observation[rows]
+                rating = explorer.rate(explorer.outputs(seen)[0], action[rows])
+                log_ratio = rating.log_probability - old[rows]
+                ratio = log_ratio.exp()
+                clipped = ratio.clamp(1 - config.clip, 1 + config.clip)
+                gain = torch.minimum(ratio * advantage[rows], clipped * advantage[rows]).mean()
+                entropy = rating.entropy.mean()
+                miss = ((self.value(seen) - returns[rows]) * (1 - config.discount)).square().mean()
+
+                self._optimiser.zero_grad()
+                (miss - gain - config.entropy * entropy).backward()
+                nn.utils.clip_grad_norm_(explorer.parameters(), config.max_gradient_norm)
+                self._optimiser.step()
+                kl = (ratio - 1 - log_ratio).mean()
+                losses.append(torch.stack([-gain, miss, entropy, kl]).detach())
+
+        move_towards(self.actor, explorer, config.averaging)
+        last_epoch = torch.stack(losses).mean(0).tolist()
+        rate = self._adapt_rate(kl=last_epoch[-1])
+        return dict(zip(self.loss_names, [*last_epoch, rate], strict=True))
+
+    def _adapt_rate(self, kl: float) -> float:
+        """Steer the actor's learning rate so that each update moves it by about `target_kl`."""
+        group = self._optimiser.param_groups[0]
+        if self._config.target_kl is not None:
+            factor = min(max(math.sqrt(self._config.target_kl / max(kl, 1e-9)), 0.67), 1.5)
+            group["lr"] = min(max(group["lr"] * factor, RATE_RANGE[0]), RATE_RANGE[1])
+        return float(group["lr"])

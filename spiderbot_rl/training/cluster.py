@@ -1,0 +1,79 @@
+"""Run functions on Ray: on this machine, over loopback alone, or on an existing cluster."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from threading import Event
+from typing import Any, TypeVar
+
+from spiderbot_rl.errors import InputError, RunError, StopRequested
+
+ResultT = TypeVar("ResultT")
+
+
+def require_ray() -> None:
+    if find_spec("ray") is None:
+        raise InputError(f"This needs Ray. Install it with: {sys.executable} -m pip install ray")
+
+
+@contextmanager
+def _local_surroundings() -> Iterator[None]:
+    """Keep a Ray that starts here to itself.
+
+    Even with usage statistics off and no dashboard, Ray 2.61 asks three cloud metadata addresses
+    where it is running, unless the home folder holds a cluster description. So it gets one.
+    """
+    with tempfile.TemporaryDirectory() as home:
+        (Path(home) / "ray_bootstrap_config.yaml").write_text("max_workers: 0\n")
+        surroundings = {
+            "HOME": home,
+            "PYTHONUSERBASE": os.environ.get("PYTHONUSERBASE") or str(Path.home() / ".local"),
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this means loopback only
+        }
+        before = dict(os.environ)
+        os.environ.update(surroundings)
+        try:
+            yield
+        finally:
+            os.environ.clear()
+            os.environ.update(before)
+
+
+def run_all(
+    function: Callable[..., ResultT],
+    calls: Sequence[tuple[Any, ...]],
+    address: str | None,
+    cores: int,
+    stop: Event,
+) -> Iterator[tuple[int, ResultT | Exception]]:
+    """Each call's index and outcome, as it finishes. A call takes one core; `cores` is local."""
+    with ExitStack() as stack:
+        os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+        if address is None:
+            stack.enter_context(_local_surroundings())
+        import ray
+
+        local = {"address": "local", "num_cpus": cores, "include_dashboard": False}
+        local |= {"_node_ip_address": "127.0.0.1", "object_store_memory": 1 << 29}
+        options: dict[str, Any] = {"address": address} if address else local
+        try:
+            ray.init(**options, log_to_driver=False, logging_level="ERROR")
+        except (ConnectionError, ValueError) as error:
+            raise InputError(f"Cannot reach Ray at {address}: {error} Check the address.") from None
+        stack.callback(ray.shutdown)
+
+        remote = ray.remote(num_cpus=1, max_retries=0)(function)
+        pending = {remote.remote(*call): index for index, call in enumerate(calls)}
+        while pending:
+            if stop.is_set():
+                raise StopRequested
+            for done in ray.wait(list(pending), timeout=0.5)[0]:
+                try:
+                    outcome = ray.get(done)
+                except ray.exceptions.RayError as error:
+                    outcome = RunError(str(getattr(error, "cause", error)))
+                yield pending.pop(done), outcome
