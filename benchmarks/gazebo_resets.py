@@ -1,4 +1,4 @@
-"""Gazebo's memory, and the outcome of two seconds of walking, across 1,000 resets from mid-thrash."""
+"""Gazebo's memory, and the outcome of a short walk, across 1,000 resets from mid-thrash."""
 
 from contextlib import closing
 from pathlib import Path

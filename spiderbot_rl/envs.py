@@ -151,10 +151,10 @@ class SpiderbotVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         self._robots.close()
 
 
-class SpiderbotParallelEnv(ParallelEnv):  # type: ignore[type-arg]
+class SpiderbotParallelEnv(ParallelEnv):
     """One agent for each leg, with that leg's observation and reward."""
 
-    metadata: ClassVar[Info] = {"name": "spiderbot_v0", "render_modes": []}  # type: ignore[misc]
+    metadata: ClassVar[Info] = {"name": "spiderbot_v0", "render_modes": []}
 
     def __init__(self, task: str = "walk", settings: Settings = None) -> None:
         self._robots = robots = _Robots(task, settings, 1)
@@ -162,7 +162,7 @@ class SpiderbotParallelEnv(ParallelEnv):  # type: ignore[type-arg]
             raise InputError("single_joint actions have one agent. Use the Gymnasium environment.")
         self.render_mode = None
         self.possible_agents = [f"leg_{number}" for number in range(robots.layout.legs)]
-        self.agents = []
+        self.agents: list[str] = []
         self.state_space = _box(robots.flat_size)
         levels, joints = robots.layout.levels, robots.layout.joints
         self.observation_spaces = {agent: _box(robots.own_size) for agent in self.possible_agents}

@@ -18,10 +18,12 @@ from spiderbot_rl.sim.engines import ENGINES, require_engine
 
 ROOT = Path(__file__).parent.parent
 QUICK = ["--set", "sim.robots=16", "--set", "algo.batch=128"]
-DOMAINS = itertools.cycle(range(30 + os.getpid() % 40, 60 + os.getpid() % 40))
+WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+DOMAINS = itertools.cycle(range(40 + 15 * (WORKER % 4), 55 + 15 * (WORKER % 4)))
 
 os.environ |= {
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+    "OMP_NUM_THREADS": "1",  # the other core is another worker's
     "GZ_IP": "127.0.0.1",
     "ORT_DISABLE_TELEMETRY": "1",
 }

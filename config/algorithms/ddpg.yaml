@@ -5,8 +5,8 @@ algo:
   actor: {layout: shared, hidden: [64, 64]}
   critic: {layout: shared, sees: summary, hidden: [64, 64]}
   twin_critics: false
-  noise: {kind: gaussian, std: 0.25}   # or ornstein_uhlenbeck
-  action_penalty: 0.01
+  noise: {kind: gaussian, std: 0.35}   # or ornstein_uhlenbeck
+  action_penalty: 0.1
   replay: {capacity: 30000, n_step: 2, prioritised: false}
   batch: 96
   warm_up: 1500           # steps of noise around the standing pose

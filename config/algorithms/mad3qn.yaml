@@ -1,21 +1,22 @@
+default_minutes: 4.5   # with one reward for all eight legs, credit takes longer to find
 algo:
   name: mad3qn
   network: {layout: shared, hidden: [64, 64]}
   head: compact           # each of the 625 advantages is a sum of four; full gives each an output
   team_reward: true
   epsilon_start: 1.0
-  epsilon_end: 0.1
-  epsilon_decay: 0.0004   # at each update
-  replay: {capacity: 30000, n_step: 2, prioritised: false}
-  batch: 128
+  epsilon_end: 0.15
+  epsilon_decay: 0.0005   # at each update
+  replay: {capacity: 60000, n_step: 2, prioritised: false}
+  batch: 256
   warm_up: 1500
-  steps_per_update: 16
-  discount: 0.8
+  steps_per_update: 24
+  discount: 0.7
   tau: 0.05
   critic_rate: 0.002
   averaging: 0.02
 
-task: {actions: combinations, action_scale: 0.45}
+task: {actions: combinations, action_scale: 0.4}
 sim: {robots: 32}
 
 when:

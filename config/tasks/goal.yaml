@@ -1,6 +1,6 @@
 # Walk along +x to a line, as fast as can be learned. Training uses its whole budget.
-default_minutes: 1.5
-evaluate_every: 40000
+default_minutes: 1
+evaluate_every: 30000
 
 task:
   name: goal

@@ -51,7 +51,7 @@ class PolicyGradient(Agent):
 
     def __init__(self, config: PpoConfig, spaces: Spaces, robots: int, device: str) -> None:
         self._config, self._device = config, device
-        self._team = config.team_reward or spaces.single_joint
+        self._team, self._spaces = config.team_reward, spaces
         self.explorer: StochasticActor
         if spaces.levels:
             self.explorer = CategoricalActor(config.actor, spaces, config.head, not config.critic)
@@ -102,6 +102,8 @@ class PolicyGradient(Agent):
                 rollout, value, next_value, config.discount, config.gae_lambda
             )
             returns, advantage = (advantage + value).flatten(0, 1), advantage.flatten(0, 1)
+            if self._spaces.single_joint:  # the credit is that of the leg whose joint was moved
+                advantage = advantage.gather(1, action[..., 0].long() // self._spaces.joints)
             advantage = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
 
         for _ in range(config.epochs):

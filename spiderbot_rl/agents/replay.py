@@ -92,7 +92,8 @@ class Replay:
         return self.rows_written - self._filled
 
     def add(self, observation: Tensor, action: Tensor, step: Step) -> None:
-        given = {"observation": observation, "action": action, "priority": self._top_priority}
+        given: dict[str, Any] = {"observation": observation, "action": action}
+        given["priority"] = self._top_priority
         for name, array in self.arrays.items():
             array[self.rows_written % self._rows] = (
                 given[name] if name in given else getattr(step, name)

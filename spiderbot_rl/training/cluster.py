@@ -1,5 +1,6 @@
 """Run functions on Ray: on this machine, over loopback alone, or on an existing cluster."""
 
+import logging
 import os
 import sys
 import tempfile
@@ -61,7 +62,7 @@ def run_all(
         local |= {"_node_ip_address": "127.0.0.1", "object_store_memory": 1 << 29}
         options: dict[str, Any] = {"address": address} if address else local
         try:
-            ray.init(**options, log_to_driver=False, logging_level="ERROR")
+            ray.init(**options, log_to_driver=False, logging_level=logging.ERROR)
         except (ConnectionError, ValueError) as error:
             raise InputError(f"Cannot reach Ray at {address}: {error} Check the address.") from None
         stack.callback(ray.shutdown)

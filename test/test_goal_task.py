@@ -1,0 +1,135 @@
+import csv
+import json
+
+import mujoco
+import numpy as np
+import pytest
+import torch
+from test_policy_file import fly
+from test_walk_task import make_env
+
+from spiderbot_rl import Policy
+from spiderbot_rl.control.pilot import Pilot
+from spiderbot_rl.robot.rotations import quaternion_to_matrix, rpy_to_quaternion
+from spiderbot_rl.sim.mujoco_engine import build_model
+from spiderbot_rl.tasks.interface import Interface
+from spiderbot_rl.tasks.protocol import ENDINGS
+from spiderbot_rl.tasks.tensors import as_float_tensor
+from spiderbot_rl.training.config import resolve_config, user_settings
+from spiderbot_rl.training.goal_gate import Attempt, judge_goal
+
+STILL = torch.zeros(8, 8, 4)
+
+
+def interface_for(robot, *assignments):
+    return Interface(robot, resolve_config(user_settings({"task": "goal"}, None, assignments)).task)
+
+
+def test_each_way_to_end_an_episode(robot):
+    env, _ = make_env(robot, "task=goal", "task.episode_seconds=0.12")
+    env.reset(stagger=False)
+    poses = env._simulator._engine._qpos
+    poses[:4, :2] = [[3.05, 0], [-1.05, 0], [0, 1.05], [2.9, -0.9]]
+    poses[4, 2:7] = [0.02, 0, 1, 0, 0]  # on its back
+    first, second = env.step(STILL), env.step(STILL)
+    assert first.terminated.tolist() == [True, True, True, False, True, False, False, False]
+    endings = [ENDINGS[int(code)] for code in first.episodes[:, 3]]
+    assert endings == ["goal", "out_of_bounds", "out_of_bounds", "fall"]
+    assert second.truncated.tolist() == (~first.terminated).tolist()
+    # The limit is in simulated time, however long the steps took.
+    assert second.episodes[0].tolist() == pytest.approx([2.9, 2.9 / 0.12, 0.12, 0], rel=0.01)
+
+
+def test_the_original_reward_is_the_published_formula(robot):
+    from spiderbot_rl.files import find_bundled
+    from spiderbot_rl.sim.simulator import SimulatedRobots
+    from spiderbot_rl.tasks.env import TaskEnv
+
+    config = resolve_config(user_settings({}, find_bundled("preset", "original")))
+    env = TaskEnv(robot, config.task, SimulatedRobots(robot, config.sim, 0), 0)
+    env.reset()
+    env._simulator._engine._qpos[0, :2] = [1.0, 0.4]
+    *_, step = [env.step(STILL[:1]) for _ in range(3)]
+    expected = 500 * (0 - 1) + 250 * (1.0 - 3) - 250 * 0.4 - 1.5
+    assert step.reward.mean().item() == pytest.approx(expected, abs=3)
+
+
+def test_the_default_reward_never_pays_for_falling_early(robot):
+    env, _ = make_env(robot, "task=goal")
+    env.reset(stagger=False)
+    assert min(env.step(STILL).reward.mean(1).min() for _ in range(20)) > 0
+
+
+def test_the_heading_counts_from_where_the_robot_first_faced(robot):
+    interface, commands = interface_for(robot), []
+    for first in (0.0, 2.8):
+        state = interface.initial_state(1)
+        for yaw in (first, first + 0.5):
+            values = {name: torch.zeros(1, size) for name, size in interface.input_sizes.items()}
+            values["orientation"] = as_float_tensor(rpy_to_quaternion([0], 0, yaw))
+            _, context, state = interface.observe(values, state)
+        commands.append(context.command[0])
+    torch.testing.assert_close(*commands)
+    assert commands[0][0] > 0 > max(commands[0][1:])  # it has turned left, so the goal is right
+
+
+def test_the_full_observation_holds_each_links_true_motion(robot):
+    model, random = build_model(robot, 0.01), np.random.default_rng(0)
+    data = mujoco.MjData(model)
+    orientation = rpy_to_quaternion(0.3, -0.2, 1.0)
+    data.qpos = [0.5, -0.2, 0.3, *orientation[[3, 0, 1, 2]], *random.uniform(-1, 1, 32)]
+    data.qvel = random.normal(size=38)
+    mujoco.mj_forward(model, data)
+    values = {
+        "position": data.qpos[:3],
+        "orientation": orientation,
+        "linear_velocity": data.qvel[:3] @ quaternion_to_matrix(orientation),
+        "angular_velocity": data.qvel[3:6],
+        "joint_position": data.qpos[7:],
+        "joint_velocity": data.qvel[6:],
+    }
+    interface = interface_for(robot, "task.observation=full")
+    tensors = {name: as_float_tensor(value[None]) for name, value in values.items()}
+    seen = interface.observe(tensors, interface.initial_state(1))[0][0].numpy()
+    assert seen.shape == (8, 13 + 60)
+    for name, row in zip(robot.joint_names, seen[:, 13:].reshape(32, 15), strict=True):
+        link, twist = data.body(f"{name}_link"), np.zeros(6)
+        mujoco.mj_objectVelocity(model, data, mujoco.mjtObj.mjOBJ_XBODY, link.id, twist, 0)
+        np.testing.assert_allclose(row[2:5], link.xpos, atol=1e-5)
+        np.testing.assert_allclose(row[9:], [*twist[3:], *twist[:3]], atol=1e-4)
+
+
+def test_discrete_actions_pick_evenly_spaced_levels(robot):
+    interface = interface_for(robot, "task.actions=combinations")
+    wanted = interface.decide(
+        torch.tensor([0.0, 1, 2, 4]).expand(1, 8, 4), interface.initial_state(1)
+    )
+    assert wanted.wanted[0, :4].tolist() == [-1, -0.5, 0, 1]
+    interface = interface_for(robot, "task.actions=single_joint")
+    state = interface.initial_state(1)
+    for action in ([5.0, 40], [2.0, 10]):  # the other joints hold their last command
+        state = interface.decide(torch.tensor([[action]]), state)
+    assert state.wanted[0].tolist() == [0, 0, -0.5, 0, 0, 1] + [0] * 26
+
+
+def test_the_gate_needs_nine_of_ten_and_averages_speed_over_all():
+    good, bad = Attempt(True, False, 3.0, 10.0), Attempt(False, True, 0.1, 1.0)
+    card = judge_goal([good] * 9 + [bad])
+    assert (card.passed, card.figures["mean_speed"]) == (True, pytest.approx(0.28))
+    assert not judge_goal([good] * 8 + [bad] * 2).passed
+
+
+def test_ppo_learns_to_reach_the_goal(spiderbot, tmp_path):
+    assert spiderbot("train", "--task", "goal", "--steps", 20_000, "--out", tmp_path).status == 0
+    result = spiderbot("eval", tmp_path, "--json", "--seed", 3)
+    report = json.loads(result.out)
+    assert (result.status, report["success_rate"]) == (0, 1)
+    assert report["mean_speed"] > 0.2
+    with (tmp_path / "episodes.csv").open() as file:
+        *_, last = csv.DictReader(file)
+    assert float(last["distance"]) > 0.5
+    assert (last["ending"] in ENDINGS, float(last["loss/critic"]) > 0) == (True, True)
+
+    pilot = Pilot(Policy(tmp_path), 0.5)  # it has no command input, and goes only when told to
+    assert not fly(pilot, np.arange(20) * 0.02).any()
+    assert np.ptp(fly(pilot, np.arange(20, 60) * 0.02, (0.1, 0, 0)), axis=0).max() > 0.2

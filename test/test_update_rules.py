@@ -1,0 +1,193 @@
+"""Known answers, and the faults of the public agents that these algorithms started from."""
+
+import pytest
+import torch
+from toys import LEGS, ROBOTS, Copy, outcome, practise, small_agent
+
+from spiderbot_rl.agents.noise import Noise, NoiseConfig
+from spiderbot_rl.agents.replay import Replay, ReplayConfig
+from spiderbot_rl.agents.rollout import Rollout, estimate_advantages
+from spiderbot_rl.tasks.protocol import Spaces
+
+TINY = Spaces(1, 1, 1, 1)
+BLANK = torch.zeros(ROBOTS, LEGS, 2)
+ACTOR_CRITICS = ["ddpg", "matd3", "masac", "masac task.actions=combinations"]
+
+
+def practised(choice, steps=12):
+    agent, spaces = small_agent(*choice.split())
+    practise(agent, Copy(spaces), steps)
+    return agent
+
+
+def test_advantages_match_a_hand_computation():
+    """Three robots: one goes on, one falls at step 1, and one meets the time limit there."""
+    rollout = Rollout(3, 3, TINY, "cpu")
+    rollout.reward[:] = 1
+    rollout.terminated[1, 1] = rollout.truncated[1, 2] = True
+    value, next_value = torch.full((3, 3, 1), 2.0), torch.full((3, 3, 1), 4.0)
+    advantage = estimate_advantages(rollout, value, next_value, discount=0.5, decay=0.5)
+    # Each error is 1 + 0.5 * 4 - 2 = 1, except for the fall's 1 - 2. A quarter carries back.
+    # The last step counts too, with its one bootstrap value.
+    assert advantage[..., 0].T.tolist() == [[1.3125, 1.25, 1], [0.75, -1, 1], [1.25, 1, 1]]
+
+
+@pytest.mark.parametrize("name", ["maa2c", "a2cma", "a2csa"])
+def test_a2c_explores_while_it_trains(name):
+    agent, _ = small_agent(name)
+    assert len(agent.act(BLANK).unique(dim=0)) > 4
+
+
+def test_a2c_holds_advantages_and_returns_constant():
+    agent, _ = small_agent("maa2c")
+    critic, gradients = agent.networks["critic"], []
+    critic.layers[-1].weight.data.zero_()  # so that every value starts at 0
+    critic.layers[-1].bias.register_hook(gradients.append)
+    agent._config = agent._config.model_copy(update={"gae_lambda": 0.0})
+    for _ in range(4):
+        agent.learn(BLANK, agent.act(BLANK), outcome(BLANK, torch.ones(ROBOTS, LEGS)))
+    # The loss is (bias - (1 - 0.5) * 1) ** 2. Through the bootstrap, its slope would be halved.
+    assert [gradient.item() for gradient in gradients] == pytest.approx([-1.0])
+
+
+@pytest.mark.parametrize("choice", [*ACTOR_CRITICS, "mad3qn", "maa2c", "ppo"])
+@pytest.mark.parametrize(("ending", "expected"), [("terminated", 1.0), ("truncated", 2.0)])
+def test_a_time_limit_bootstraps_and_a_terminal_state_does_not(choice, ending, expected):
+    """A reward of 1, discounted by a half, is worth 1 if it is the last and 2 if it goes on."""
+    cold = ["algo.learn_temperature=false", "algo.temperature=1e-6"] * ("sac" in choice)
+    agent, _ = small_agent(*choice.split(), *cold)
+    for _ in range(200):
+        action = agent.act(BLANK)
+        agent.learn(BLANK, action, outcome(BLANK, torch.ones(ROBOTS, LEGS), **{ending: True}))
+    value = agent.target(agent._sample()) / 0.5 if hasattr(agent, "replay") else agent.value(BLANK)
+    assert value.mean().item() == pytest.approx(expected, abs=0.15)
+
+
+def test_double_dqn_picks_its_action_in_the_next_state_with_the_online_network():
+    agent = practised("mad3qn", 150)
+    cue = torch.ones(64, LEGS, 2)
+    batch = agent._sample()._replace(observation=cue, next_observation=-cue, discount=torch.ones(1))
+    head = agent.target_network.network.layers[-1]
+    head.weight.zero_()
+    head.bias.copy_(torch.tensor([0.0, 0, 10, 20, 30, 40]))  # it would pick the last level
+    target = agent.target(batch._replace(reward=0 * batch.reward))
+    assert target.unique().tolist() == [10 - 20]  # level 1 is -0.5, the answer to the next cue
+
+
+@pytest.mark.parametrize("choice", ["ddpg", "matd3 algo.target_noise=5"])
+def test_critics_are_asked_about_actions_in_the_same_bounds_as_they_learn_from(choice):
+    agent, spaces = small_agent(*choice.split(), "algo.noise.std=3")
+    seen = []
+    for critics in (agent.critics, agent.target_critics):
+        critics.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[1].detach()))
+    for actor in (agent.explorer, agent.target_actor):
+        actor.network.layers[-1].bias.data.fill_(3.0)
+    practise(agent, Copy(spaces), 8)
+    assert len(seen) >= 10  # from the fit, the target and the actor's loss
+    assert all(0.95 < action.abs().max() <= 1 for action in seen)
+    assert agent.act(BLANK).abs().max() == 1
+
+
+def test_target_smoothing_is_clipped():
+    agent, seen = practised("td3 algo.target_noise=5 algo.actor_rate=1e-9"), []
+    agent.target_critics.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[1]))
+    agent.target(agent._sample())
+    assert seen[0].abs().max().item() == pytest.approx(0.5, abs=0.02)
+
+
+@pytest.mark.parametrize("choice", [*ACTOR_CRITICS, "mad3qn"])
+def test_a_target_has_one_value_for_each_transition_and_leg(choice):
+    agent = practised(choice)
+    assert agent.target(agent._sample()).shape == (64, LEGS)
+
+
+def test_the_layer_count_is_the_one_asked_for():
+    agent, _ = small_agent("matd3", "algo.actor.hidden=[7,6,5]", "algo.critic.hidden=[9]")
+    assert [layer.out_features for layer in agent.actor.network.layers[::2]] == [7, 6, 5, 1]
+    assert [layer.out_features for layer in agent.critics.twins[1].layers[::2]] == [9, 1]
+
+
+def test_multi_ddpgs_shared_actor_has_one_optimiser():
+    agent, _ = small_agent("multi_ddpg")
+    optimisers = [part for part in agent.parts.values() if isinstance(part, torch.optim.Optimizer)]
+    owned = [id(p) for each in optimisers for group in each.param_groups for p in group["params"]]
+    assert [owned.count(id(weight)) for weight in agent.explorer.parameters()] == [1] * 6
+
+
+@pytest.mark.parametrize(("kind", "lasting"), [("gaussian", 0), ("ornstein_uhlenbeck", 0.8)])
+def test_each_leg_has_a_noise_process_of_its_own(kind, lasting):
+    torch.manual_seed(0)
+    noise = Noise(NoiseConfig(kind=kind, std=0.3, theta=0.2), (5000, 2, 1))
+    *_, before, now = [noise.sample()[..., 0] for _ in range(30)]
+    correlation = torch.corrcoef(torch.stack([now[:, 0], now[:, 1], before[:, 0]]))[0]
+    assert correlation.tolist() == pytest.approx([1, 0, lasting], abs=0.05)
+    assert now.std().item() == pytest.approx(0.3, rel=0.05)
+
+
+@pytest.mark.parametrize(("name", "sees_others"), [("multi_ddpg", False), ("maddpg", True)])
+def test_what_a_legs_critic_sees(name, sees_others):
+    critics, action = small_agent(name)[0].critics, torch.zeros(ROBOTS, LEGS, 1)
+    moved = action.index_fill(1, torch.tensor([1]), 1.0)
+    assert torch.equal(critics(BLANK, action)[..., 0], critics(BLANK, moved)[..., 0]) != sees_others
+    # In its actor's loss, the other legs act as they did in the replay.
+    torch.testing.assert_close(
+        critics(BLANK, moved, action)[..., 0], critics(BLANK, action)[..., 0]
+    )
+
+
+def test_hard_target_updates_come_only_at_their_period():
+    agent = practised("ddpg algo.target_update=hard algo.target_period=5")
+    matches = []
+    for _ in range(5):
+        agent.updates += 1
+        agent.update()
+        pairs = zip(agent.critics.parameters(), agent.target_critics.parameters(), strict=True)
+        matches.append(all(torch.equal(*pair) for pair in pairs))
+    assert sum(matches) == 1
+
+
+def filled_replay(steps, **settings):
+    """Step t shows t and pays 1. Step 2 is terminal, and step 5 meets the time limit."""
+    replay = Replay(ReplayConfig(capacity=100, **settings), TINY, robots=1, discount=0.5)
+    for t in range(steps):
+        seen = torch.full((1, 1, 1), float(t))
+        replay.add(seen, seen, outcome(seen + 1, torch.ones(1, 1), t == 2, t == 5))
+    return replay
+
+
+def test_n_step_returns_stop_at_endings_and_at_the_newest_step():
+    torch.manual_seed(0)
+    batch = filled_replay(10, n_step=3).sample(300, updates=0)
+    fields = (batch.observation, batch.reward, batch.next_observation, batch.discount)
+    rows = torch.stack([field.flatten() for field in fields], 1).unique(dim=0)
+    assert rows[:, 1].tolist() == [1.75, 1.5, 1, 1.75, 1.5, 1, 1.75, 1.75, 1.5, 1]
+    assert rows[:, 2].tolist() == [3, 3, 3, 6, 6, 6, 9, 10, 10, 10]
+    assert rows[:, 3].tolist() == [0, 0, 0, 0.125, 0.25, 0.5, 0.125, 0.125, 0.25, 0.5]
+
+
+def test_a_full_replay_forgets_its_oldest_steps():
+    torch.manual_seed(0)
+    batch = filled_replay(130, n_step=2).sample(3000, updates=0)
+    assert batch.observation.unique().tolist() == list(range(30, 130))
+    assert torch.equal(batch.next_observation, (batch.observation + 2).clamp(max=130))
+
+
+def test_prioritised_sampling_and_its_weights():
+    torch.manual_seed(0)
+    replay = filled_replay(2, prioritised=True, alpha=0.5, beta=0.5, beta_updates=10)
+    batch = replay.sample(100, updates=0)
+    replay.reprioritise(batch, 1 + 15 * batch.observation.flatten())  # priorities 1 and 4
+    for updates, weight in [(0, 0.5), (10, 0.25)]:
+        batch = replay.sample(5000, updates)
+        assert batch.observation.mean().item() == pytest.approx(0.8, abs=0.02)
+        assert batch.weight.unique().tolist() == pytest.approx([weight, 1])
+
+
+def test_priority_comes_from_the_worse_twin():
+    agent = practised("td3 algo.replay.prioritised=true algo.replay.alpha=1")
+    batch = agent._sample()
+    values = torch.tensor([1.0, -3.0], requires_grad=True)[:, None, None].expand(2, 64, LEGS)
+    agent._fit_critics(batch, values, torch.zeros(64, LEGS))
+    assert agent.replay.read("priority", batch.time, batch.robot).tolist() == pytest.approx(
+        [3] * 64
+    )
