@@ -40,7 +40,7 @@ def find_bundled(kind: str, name: str) -> Path:
 
 def find_config(kind: str, name_or_path: str, folder: Path = Path()) -> Path:
     """A bundled file by its name, or the user's own by its path, relative to `folder`."""
-    if "/" in name_or_path or name_or_path.endswith((".yaml", ".yml")):
+    if "/" in name_or_path or name_or_path.lower().endswith((".yaml", ".yml")):
         return folder / user_path(name_or_path)
     return find_bundled(kind, name_or_path)
 

@@ -3,10 +3,12 @@ import os
 import shutil
 import signal
 
+import numpy as np
 import pytest
 import torch
-from conftest import QUICK, need, wait_until
+from conftest import QUICK, ROOT, need, wait_until
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from test_policy_file import readings
 
 from spiderbot_rl import Policy
 from spiderbot_rl.training.config import resolve_config, user_settings
@@ -228,3 +230,15 @@ def test_a_damaged_checkpoint_is_refused(spiderbot, run, tmp_path, damage):
     result = spiderbot("train", "--resume", run)
     assert (result.status, f"{file.name} is damaged" in result.err) == (2, True)
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_run_stored_in_format_1_still_opens_whole(spiderbot, tmp_path):
+    run = shutil.copytree(ROOT / "test" / "stored" / "run_format_1", tmp_path / "run")
+    stored, values = Policy(run), readings(rows=3)
+    assert spiderbot("export", run).status == 0
+    exported = Policy(run)
+    for _ in range(5):  # today's code makes the same controller of the stored weights
+        np.testing.assert_allclose(exported.step(values), stored.step(values), atol=1e-5)
+    before = logged_steps(run)
+    assert spiderbot("train", "--resume", run, "--steps", before[-1] + 64).status == 0
+    assert logged_steps(run) == [*before, before[-1] + 64]

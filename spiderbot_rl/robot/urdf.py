@@ -127,16 +127,20 @@ def load_urdf(path: Path, xacro_args: Mapping[str, object]) -> Urdf:
     for name in xacro_args:  # xacro itself ignores an argument that nothing uses
         if not re.search(rf"arg\s+(name=.)?{re.escape(name)}\b", text):
             raise InputError(f"{path} takes no xacro argument '{name}'. Correct xacro_args.")
-    return Urdf(_expand(path, xacro_args) if "xmlns:xacro" in text else text, path)
+    return Urdf(_expand(text, path, xacro_args) if "xmlns:xacro" in text else text, path)
 
 
-def _expand(path: Path, arguments: Mapping[str, object]) -> str:
+def _expand(text: str, path: Path, arguments: Mapping[str, object]) -> str:
     import xacro
 
     mappings = {name: str(value) for name, value in arguments.items()}
     try:
         with contextlib.redirect_stderr(io.StringIO()):
-            return str(xacro.process_file(str(path), mappings=mappings).toxml())
+            # Not process_file, which reads the file again in the locale's encoding.
+            xacro.init_stacks(str(path))
+            document = xacro.parse(text.lstrip())
+            xacro.process_doc(document, mappings=mappings)
+            return str(document.toxml())
     except Exception as error:  # xacro passes on whatever an expression in the file raises
         cause = " ".join(str(error).split())
         raise InputError(f"{path}: {cause}. Correct the file or its xacro_args.") from None
