@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from importlib import import_module
 from pathlib import Path
@@ -182,6 +183,9 @@ class GazeboWorld:
             raise InputError(
                 "Gazebo's window needs the `gz` command. Install it, or leave out gui."
             )
+        # conda-forge's renderer finds its plugins through a variable that only activation sets.
+        if (plugins := Path(sys.prefix, "lib", "OGRE-Next")).is_dir():
+            os.environ.setdefault("OGRE2_RESOURCE_PATH", str(plugins))
         self._window = subprocess.Popen(["gz", "sim", "-g"], preexec_fn=end_with_parent)
 
 

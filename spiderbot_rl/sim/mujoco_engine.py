@@ -16,14 +16,9 @@ MAX_PHYSICS_STEP = 0.01  # s
 INPUTS = mujoco.mjtState.mjSTATE_CTRL | mujoco.mjtState.mjSTATE_QFRC_APPLIED
 
 
-def build_model(robot: Robot, physics_step: float, visible: bool = False) -> mujoco.MjModel:
+def build_model(robot: Robot, physics_step: float) -> mujoco.MjModel:
     """The URDF on flat ground. Sensors count contacts: each foot's, the ground's, the legs'."""
-    text = robot.urdf.text
-    if visible:  # the parser drops a URDF's visuals unless told otherwise
-        text = text.replace(
-            "</robot>", '<mujoco><compiler discardvisual="false"/></mujoco></robot>'
-        )
-    spec = mujoco.MjSpec.from_string(text)
+    spec = mujoco.MjSpec.from_string(robot.urdf.text)
     spec.option.timestep = physics_step
     spec.option.integrator = mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     spec.option.tolerance = 1e-4
@@ -60,32 +55,6 @@ def build_model(robot: Robot, physics_step: float, visible: bool = False) -> muj
     return spec.compile()
 
 
-class Window:
-    """MuJoCo's viewer, following one robot. Closing it leaves the simulation running."""
-
-    def __init__(self, robot: Robot) -> None:
-        import mujoco.viewer
-
-        self._model = build_model(robot, robot.control_period, visible=True)
-        self._data = mujoco.MjData(self._model)
-        self._viewer = mujoco.viewer.launch_passive(
-            self._model, self._data, show_left_ui=False, show_right_ui=False
-        )
-        camera = self._viewer.cam
-        camera.type, camera.trackbodyid = mujoco.mjtCamera.mjCAMERA_TRACKING, 1
-        camera.distance = 3 * robot.legs.length
-
-    def show(self, qpos: np.ndarray) -> None:
-        if self._viewer.is_running():
-            with self._viewer.lock():
-                self._data.qpos[:] = qpos
-                mujoco.mj_forward(self._model, self._data)
-            self._viewer.sync()
-
-    def close(self) -> None:
-        self._viewer.close()
-
-
 class MujocoEngine:
     def __init__(self, robot: Robot, count: int, gui: bool) -> None:
         self.substeps = math.ceil(robot.control_period / MAX_PHYSICS_STEP - 1e-9)
@@ -105,7 +74,11 @@ class MujocoEngine:
         self._inputs = np.zeros((count, self.substeps, model.nu + model.nv))
         self._damping, self._torque = np.zeros((2, count, model.nu))
         self._contacts = np.zeros((count, self.substeps, model.nsensordata))
-        self._window = Window(robot) if gui else None
+        self._window = None
+        if gui:
+            from spiderbot_rl.sim.mujoco_window import Window  # which loads OpenGL
+
+            self._window = Window(robot)
 
     def reset(self, which: np.ndarray, episode: Episode) -> Truth:
         batch, field = self._batch, self._batch.expand

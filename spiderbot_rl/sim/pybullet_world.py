@@ -23,6 +23,7 @@ class PybulletWorld:
         self._robot, self._physics_step, self._gui = robot, physics_step, gui
         bullet.connect(bullet.GUI if gui else bullet.DIRECT)
         bullet.configureDebugVisualizer(bullet.COV_ENABLE_GUI, False)
+        bullet.configureDebugVisualizer(bullet.COV_ENABLE_RENDERING, False)  # or each link waits
         bullet.setGravity(0, 0, -GRAVITY)
         bullet.setPhysicsEngineParameter(
             fixedTimeStep=physics_step, deterministicOverlappingPairs=1
@@ -54,6 +55,7 @@ class PybulletWorld:
         # PyBullet places a link by its centre of mass.
         self._inertia, *self._centre = bullet.getDynamicsInfo(self._id, BASE)[2:5]
         self._fresh = bullet.saveState()
+        bullet.configureDebugVisualizer(bullet.COV_ENABLE_RENDERING, True)
 
     def place(self, episode: Episode) -> None:
         self.time = 0.0
