@@ -17,8 +17,7 @@ from spiderbot_rl.training.goal_gate import EPISODES, START_HEADING, run_goal_ga
 from spiderbot_rl.training.scorecard import Scorecard
 from spiderbot_rl.training.walk_gate import COMMANDS, run_walk_gate
 
-MARGIN = 0.9  # training goes on until no check uses more than this share of its allowance
-SLOW_FACTOR = 2  # and until the policy still passes with this many times the servo's delay
+SLOW_FACTOR = 2  # for margin, a policy must still pass with this many times the servo's delay
 
 
 class Gate(NamedTuple):
@@ -76,6 +75,6 @@ class Judge:
         card = self.evaluate(policy)
         slow = SLOW_FACTOR * self.robot.servo.delay
         easy = GATES[policy.info.task].ends_training and all(
-            check.strain <= MARGIN for check in card.checks
+            check.strain <= check.margin for check in card.checks
         )
         return Standing(card, easy and self.evaluate(policy, slow).passed)

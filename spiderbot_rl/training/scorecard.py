@@ -12,6 +12,7 @@ class Check(NamedTuple):
     bound: Literal["at most", "at least"]
     limit: float
     unit: str = ""
+    margin: float = 0.9  # training goes on until `strain` is down to this
 
     @property
     def passed(self) -> bool:
