@@ -142,6 +142,17 @@ def test_launched_training_ends_by_itself_with_the_in_process_weights(
     assert len(mirrored[0].position) == 32
 
 
+def test_discrete_actions_and_episode_ends_cross_the_topics_intact(start, spiderbot, tmp_path):
+    settings = ["sim.robots=8", "algo.batch=32", "task.episode_seconds=0.2"]
+    flags = ["algo:=a2csa", "steps:=256", "out:=far", f"set:={' '.join(settings)}"]
+    job = start("launch", "train_sim", *flags)
+    near = ["--algo", "a2csa", "--steps", 256, "--out", tmp_path / "near"]
+    spiderbot("train", *near, *(f"--set={setting}" for setting in settings))
+    assert job.finish() == 0
+    for name in ("policy.onnx", "episodes.csv"):
+        assert (tmp_path / "far" / name).read_bytes() == (tmp_path / "near" / name).read_bytes()
+
+
 def test_lost_repeated_and_late_messages_change_nothing(start, shell, short_run, tmp_path):
     lost = []
 

@@ -115,6 +115,8 @@ def test_init_starts_from_another_runs_networks_and_settings(spiderbot, run, tmp
     user = user_settings({"init": str(run), "sim": "pybullet"})
     tuned = resolve_config(user, RunFolder(run).load()[0])
     assert (tuned.algo.clip, tuned.algo.batch, tuned.sim.engine) == (0.15, 256, "pybullet")
+    other_task = resolve_config(user_settings({"task": "goal"}), RunFolder(run).load()[0])
+    assert other_task.task == resolve_config(user_settings({"task": "goal"})).task
     assert tuned.sim.robots <= os.cpu_count()
 
     assert spiderbot("train", "--init", run, "--steps", 1, "--out", tmp_path / "new").status == 0

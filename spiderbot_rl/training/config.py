@@ -113,6 +113,9 @@ def _spell_out(tree: Tree, folder: Path) -> Tree:
 def resolve_config(user: Tree, start: RunConfig | None = None) -> RunConfig:
     """Each over the last: the task's defaults, the algorithm's, the starting run's, the user's."""
     inherited = start.model_dump(include={"task", "algo", "robot"}) if start else {}
+    for section in inherited.keys() & user.keys() - {"robot"}:
+        if user[section].get("name", inherited[section]["name"]) != inherited[section]["name"]:
+            del inherited[section]  # another task or algorithm brings its own defaults
     chosen = merge({"task": {"name": "walk"}, "algo": {"name": "ppo"}}, inherited, user)
     task = read_yaml(find_bundled("task", str(chosen["task"]["name"])))
     algo = _read_with_base("algorithm", find_bundled("algorithm", str(chosen["algo"]["name"])))
