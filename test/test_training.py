@@ -236,7 +236,7 @@ def test_a_damaged_checkpoint_is_refused(spiderbot, run, tmp_path, damage):
 
 def test_a_run_stored_in_format_1_still_opens_whole(spiderbot, tmp_path):
     run = shutil.copytree(ROOT / "test" / "stored" / "run_format_1", tmp_path / "run")
-    stored, values = Policy(run), readings(rows=3)
+    stored, values = Policy(run), readings(rows=3) | {"joint_position": np.full((3, 12), 0.1)}
     assert spiderbot("export", run).status == 0
     exported = Policy(run)
     for _ in range(5):  # today's code makes the same controller of the stored weights

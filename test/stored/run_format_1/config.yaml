@@ -1,0 +1,84 @@
+format_version: 1
+seed: 0
+steps: 128
+minutes: null
+default_minutes: null
+device: cpu
+init: null
+stop_at_gate: true
+evaluate_every: 16000
+task:
+  name: walk
+  episode_seconds: 5.0
+  observation: onboard
+  actions: continuous
+  decision_period: null
+  action_scale: 0.6
+  action_response: 0.5
+  joint_response: 0.02
+  gait_frequency: 1.6
+  command_seconds: 2.5
+  stop_share: 0.12
+  goal_distance: 3.0
+  pace: 0.4
+  rewards: {track_speed: 3.0, track_turn: 2.5, catch_up: 3.5, carry: 2.0, reach: 1.5,
+    foot_lift: 3.0, foot_slip: -0.5, torque: -0.25, action_rate: -0.1, posture: -1.5,
+    wobble: -0.05, tilt: -20.0, strike: -0.5, fall: -5.0}
+algo:
+  name: ppo
+  discount: 0.88
+  team_reward: false
+  averaging: 0.2
+  actor:
+    layout: shared
+    sees: own
+    hidden: [8]
+  critic:
+    layout: shared
+    sees: own
+    hidden: [8]
+  head: compact
+  batch: 32
+  gae_lambda: 0.9
+  entropy: 0.01
+  initial_std: 0.3
+  learning_rate: 0.005
+  critic_rate: null
+  max_gradient_norm: 1.0
+  epochs: 3
+  minibatches: 4
+  clip: 0.2
+  target_kl: 0.02
+sim:
+  engine: mujoco
+  robots: 8
+  randomisation:
+    ground_friction: [0.5, 1.2]
+    mass: [0.9, 1.15]
+    stall_torque: [0.85, 1.1]
+    stiffness: [0.75, 1.2]
+    damping: [0.85, 1.15]
+    rotor_inertia: [0.6, 1.3]
+    joint_friction: [0.5, 1.5]
+    backlash: [0.5, 1.5]
+    delay: [0.5, 2.5]
+    zero_error: 0.01
+    start_heading: 0.0
+    push_speed: 0.3
+    push_interval: 4.0
+robot:
+  format_version: 1
+  name: spider3
+  urdf: robot.urdf
+  xacro_args: {}
+  feet: [leg1_foot, leg2_foot, leg3_foot]
+  stand_pose: {}
+  servo: {format_version: 1, name: sts3215_12v, stall_torque: 2.94, rated_torque: 0.98,
+    no_load_speed: 4.71, stiffness: 17.0, rotor_inertia: 0.028, friction: 0.06, backlash: 0.013,
+    encoder_counts: 4096, delay: 0.02}
+  control_period: 0.02
+  noise: {joint_position: 0.002, joint_velocity: 0.15, orientation: 0.01, angular_velocity: 0.05}
+  commands:
+    forward: [-0.25, 0.3]
+    left: [-0.2, 0.2]
+    turn: [-0.8, 0.8]
