@@ -158,7 +158,9 @@ def test_a_fall_and_a_strike_are_reported(bench):
 
 def test_a_reset_leaves_no_trace(bench):
     def walk_on_the_spot():
-        bench.start()
+        # Uneven, as episodes start. Eight feet exactly on the ground would let rounding decide
+        # which of them touch.
+        bench.start(height=0.125, angles=np.random.default_rng(0).uniform(-0.03, 0.03, 32))
         truth = bench.run(20, by_joint(coxa=0.1, femur=0.2))[-1]
         return np.concatenate([truth.position[0], truth.orientation[0], truth.joint_position[0]])
 

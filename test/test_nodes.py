@@ -184,7 +184,7 @@ def test_lost_repeated_and_late_messages_change_nothing(start, shell, short_run,
 
 
 @pytest.mark.parametrize(
-    ("victim", "witness"), itertools.permutations(["env_node", "learner_node"])
+    ("victim", "witness"), [("env_node", "learner_node"), ("learner_node", "env_node")]
 )
 def test_a_node_names_its_dead_peer_and_ends(start, tmp_path, victim, witness):
     settings = parameters(steps=10**9, out="run", set=f"{QUICK} stop_at_gate=false")

@@ -119,7 +119,10 @@ def test_init_starts_from_another_runs_networks_and_settings(spiderbot, run, tmp
     assert other_task.task == resolve_config(user_settings({"task": "goal"})).task
     assert tuned.sim.robots <= os.cpu_count()
 
-    assert spiderbot("train", "--init", run, "--steps", 1, "--out", tmp_path / "new").status == 0
+    assert (
+        spiderbot("train", "--init", run, "--steps", 1, "--out", tmp_path / "new", *QUICK).status
+        == 0
+    )
     before, after = (latest(folder) for folder in (run, tmp_path / "new"))
     torch.testing.assert_close(after["agent"]["networks"], before["agent"]["networks"])
     assert after["steps"] < before["steps"]
