@@ -14,7 +14,7 @@ algo:
   discount: 0.8
   target_update: soft     # or hard, every target_period updates
   tau: 0.05
-  actor_rate: 0.001
+  actor_rate: 0.0005
   critic_rate: 0.003
   critic_weight_decay: 0.01
   averaging: 0.02
@@ -24,4 +24,10 @@ sim:
 
 when:
   walk:
-    task: {decision_period: 0.04}
+    task:
+      decision_period: 0.06
+      joint_response: 0     # a replay holds too few seconds to learn what a slow average means
+      overreach: 1.2
+      rewards: {carry: 4.0, reach: 3.0, torque: -0.55}
+    algo: {discount: 0.6, actor_rate: 0.001, averaging: 0.01}
+    evaluate_every: 8000

@@ -1,4 +1,3 @@
-default_minutes: 4.5   # with one reward for all eight legs, credit takes longer to find
 algo:
   name: mad3qn
   network: {layout: shared, hidden: [64, 64]}
@@ -20,5 +19,7 @@ task: {actions: combinations, action_scale: 0.4}
 sim: {robots: 32}
 
 when:
+  goal:
+    task: {rewards: {stroke: 4.0, carry: 1.0, reach: 1.0}}
   walk:
     task: {decision_period: 0.04}

@@ -2,10 +2,10 @@ algo:
   name: ppo
   actor: {layout: shared, hidden: [64, 64]}   # layout: shared by the legs, or whole_body
   critic: {layout: shared, hidden: [64, 64]}
-  batch: 1024             # steps collected for each update, over all robots
+  batch: 512              # steps collected for each update, over all robots
   epochs: 3
   minibatches: 4
-  discount: 0.88
+  discount: 0.8
   gae_lambda: 0.9
   clip: 0.2
   entropy: 0.01           # weight of the bonus
@@ -16,13 +16,13 @@ algo:
   averaging: 0.2          # the share by which the exported actor follows each update
 
 sim:
-  robots: 128
+  robots: 64
 
 when:
   unbatched:              # PyBullet and Gazebo: steps are dear, so each is studied harder
     algo: {batch: 256, epochs: 8, minibatches: 2, averaging: 0.1}
-    task: {command_seconds: 1, rewards: {catch_up: 1.0}}  # a smooth gait sooner, a little slow
+    task: {command_seconds: 1}
     evaluate_every: 48000
   goal:
-    algo: {batch: 512, discount: 0.8, gae_lambda: 0.8, initial_std: 0.4}
-    sim: {robots: 64}
+    algo: {gae_lambda: 0.8, initial_std: 0.4}
+    task: {pace: 0.7, gait_frequency: 2.5}

@@ -23,4 +23,10 @@ sim:
 
 when:
   walk:
-    task: {decision_period: 0.04}
+    task:
+      decision_period: 0.06
+      joint_response: 0     # a replay holds too few seconds to learn what a slow average means
+      overreach: 1.2
+      rewards: {carry: 4.0, reach: 3.0, torque: -0.55}
+    algo: {discount: 0.6, actor_rate: 0.001, averaging: 0.01}
+    evaluate_every: 8000

@@ -5,6 +5,6 @@ algo:
   target_noise: 0.1
   target_noise_limit: 0.5
   actor_delay: 2
-  actor_rate: 0.002
+  actor_rate: 0.001
   tau: 0.1
   critic_weight_decay: 0.0

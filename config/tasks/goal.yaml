@@ -12,6 +12,7 @@ task:
   action_scale: 0.6       # rad from the standing pose, for an action of 1
   action_response: 0.7
   joint_response: 0.02
+  mirror: true
   gait_frequency: 2.0     # Hz
   pace: 0.5               # m/s that the legs' own rewards ask for; progress pays for more
   rewards:                # positive while the robot stands, so that falling never pays
@@ -19,6 +20,7 @@ task:
     track_turn: 0.5
     carry: 2.0
     reach: 1.5
+    stroke: 1.5
     foot_lift: 1.0
     torque: -0.03
     posture: -0.3

@@ -9,16 +9,17 @@ task:
   action_response: 0.5    # the share of the way that the targets move to an action each step
   joint_response: 0.02    # the same for how far the joints are felt to lag. Felt at once (1), the
                           # lag closes a fast loop whose gain, and so the speed, hangs on the delay
+  mirror: true            # a leg that is to go to its right sees and acts in a mirror
   gait_frequency: 1.6     # Hz of the clock that the legs see
   command_seconds: 2.5    # how long a command lasts, on average
   stop_share: 0.12        # of the commands
+  overreach: 1.25         # the rewards aim at this times the command, since a gait falls short
   rewards:                # weights of the terms in spiderbot_rl/tasks/rewards.py
     track_speed: 3.0
     track_turn: 2.5
-    catch_up: 3.5
     carry: 2.0
     reach: 1.5
-    foot_lift: 3.0
+    foot_lift: 4.0
     foot_slip: -0.5
     torque: -0.25
     action_rate: -0.1

@@ -6,13 +6,13 @@ import torch
 from pydantic import Field, NonNegativeFloat
 from torch import Tensor, nn
 
+from spiderbot_rl.agents.adam import Adam, descend
 from spiderbot_rl.agents.networks import LegNetwork, NetworkConfig, move_towards
 from spiderbot_rl.agents.noise import Noise, NoiseConfig
 from spiderbot_rl.agents.off_policy import (
     ActorCriticConfig,
     Critics,
     OffPolicy,
-    descend,
     frozen_copy,
 )
 from spiderbot_rl.agents.protocol import Actor
@@ -65,9 +65,7 @@ class Deterministic(OffPolicy):
             critics=self.critics,
             target_critics=self.target_critics,
         )
-        self._optimiser = torch.optim.Adam(
-            self.explorer.parameters(), config.actor_rate, fused=True
-        )
+        self._optimiser = Adam(self.explorer.parameters(), config.actor_rate)
         self.parts["actor_optimiser"] = self._optimiser
         self._noise = Noise(config.noise, (robots, *spaces.action_shape))
         self._memory = torch.zeros(robots, self.explorer.memory_size, device=device)
@@ -91,7 +89,7 @@ class Deterministic(OffPolicy):
             action = self._choose(self.explorer, batch, at_next=False)
             value = self.critics(batch.observation, action, others=batch.action, first=True).mean()
             penalty = config.action_penalty * action.square().mean()
-            losses["actor"] = descend(self._optimiser, penalty - value)
+            losses["actor"] = descend(penalty - value, self._optimiser)
             self._follow(self.target_actor, self.explorer, config.actor_delay)
             self._follow(self.target_critics, self.critics, config.actor_delay)
             move_towards(self.actor, self.explorer, config.averaging)

@@ -9,6 +9,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from pydantic import model_validator as validator
 from torch import Tensor, nn
 
+from spiderbot_rl.agents.adam import Adam, descend
 from spiderbot_rl.agents.networks import LegNetwork, NetworkConfig, move_towards
 from spiderbot_rl.agents.protocol import Agent, AlgoConfig
 from spiderbot_rl.agents.replay import Batch, Replay, ReplayConfig
@@ -111,11 +112,11 @@ class OffPolicy(Agent):
     def _adopt(self, **networks: nn.Module) -> None:
         """Register every network, and give the one called "critics" its optimiser."""
         self.networks = nn.ModuleDict(networks).to(self._device)
-        self._critic_optimiser = torch.optim.AdamW(
+        self._critic_optimiser = Adam(
             networks["critics"].parameters(),
             self._shared.critic_rate,
-            weight_decay=self._shared.critic_weight_decay,
-            fused=True,
+            self._shared.critic_weight_decay,
+            self._shared.critic_gradient_norm,
         )
         self.parts = {"networks": self.networks, "replay": self.replay}
         self.parts["critic_optimiser"] = self._critic_optimiser
@@ -135,14 +136,8 @@ class OffPolicy(Agent):
     def _fit_critics(self, batch: Batch, values: Tensor, target: Tensor) -> Tensor:
         """Move values (critics, K, L) towards the target (K, L). The worse twin sets priorities."""
         error = values - target
-        loss = (batch.weight * error.square()).mean()
-        self._critic_optimiser.zero_grad()
-        loss.backward()
-        if norm := self._shared.critic_gradient_norm:
-            nn.utils.clip_grad_norm_(self.networks["critics"].parameters(), norm)
-        self._critic_optimiser.step()
         self.replay.reprioritise(batch, error.detach().abs().mean(2).amax(0))
-        return loss.detach()
+        return descend((batch.weight * error.square()).mean(), self._critic_optimiser)
 
     def _follow(self, target: nn.Module, online: nn.Module, every: int = 1) -> None:
         """Update a target network. `every` is how many updates there are between calls."""
@@ -151,11 +146,3 @@ class OffPolicy(Agent):
             move_towards(target, online, config.tau)
         elif self.updates % config.target_period < every:
             move_towards(target, online, 1.0)
-
-
-def descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> Tensor:
-    """One step, with gradients for this optimiser's parameters alone."""
-    optimiser.zero_grad()
-    loss.backward(inputs=[p for group in optimiser.param_groups for p in group["params"]])
-    optimiser.step()
-    return loss.detach()

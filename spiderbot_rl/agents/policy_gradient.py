@@ -12,6 +12,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from spiderbot_rl.agents.actors import CategoricalActor, GaussianActor, StochasticActor
+from spiderbot_rl.agents.adam import Adam, descend
 from spiderbot_rl.agents.choices import Head
 from spiderbot_rl.agents.networks import LegNetwork, NetworkConfig, move_towards
 from spiderbot_rl.agents.protocol import Agent, AlgoConfig
@@ -61,14 +62,15 @@ class PolicyGradient(Agent):
             )
         self.actor = copy.deepcopy(self.explorer).requires_grad_(False)
         self.networks = nn.ModuleDict({"actor": self.actor, "explorer": self.explorer})
-        groups = [{"params": self.explorer.parameters(), "lr": config.learning_rate}]
         if config.critic:
             self.networks["critic"] = LegNetwork(config.critic, spaces, spaces.critic_features, 1)
-            rate = config.critic_rate or config.learning_rate
-            groups.append({"params": self.networks["critic"].parameters(), "lr": rate})
         self.networks.to(device)
-        self._optimiser = torch.optim.Adam(groups, fused=True)
-        self.parts = {"networks": self.networks, "optimiser": self._optimiser}
+        rate, norm = config.learning_rate, config.max_gradient_norm
+        self._optimisers = {"actor_optimiser": Adam(self.explorer.parameters(), rate, 0, norm)}
+        if config.critic:
+            critic = self.networks["critic"].parameters()
+            self._optimisers["critic_optimiser"] = Adam(critic, config.critic_rate or rate)
+        self.parts = {"networks": self.networks, **self._optimisers}
         self._rollout = Rollout(math.ceil(config.batch / robots), robots, spaces, device)
 
     @torch.no_grad()
@@ -117,11 +119,7 @@ class PolicyGradient(Agent):
                 gain = torch.minimum(ratio * advantage[rows], clipped * advantage[rows]).mean()
                 entropy = rating.entropy.mean()
                 miss = ((self.value(seen) - returns[rows]) * (1 - config.discount)).square().mean()
-
-                self._optimiser.zero_grad()
-                (miss - gain - config.entropy * entropy).backward()
-                nn.utils.clip_grad_norm_(explorer.parameters(), config.max_gradient_norm)
-                self._optimiser.step()
+                descend(miss - gain - config.entropy * entropy, *self._optimisers.values())
                 kl = (ratio - 1 - log_ratio).mean()
                 losses.append(torch.stack([-gain, miss, entropy, kl]).detach())
 
@@ -132,8 +130,8 @@ class PolicyGradient(Agent):
 
     def _adapt_rate(self, kl: float) -> float:
         """Steer the actor's learning rate so that each update moves it by about `target_kl`."""
-        group = self._optimiser.param_groups[0]
+        optimiser = self._optimisers["actor_optimiser"]
         if self._config.target_kl is not None:
             factor = min(max(math.sqrt(self._config.target_kl / max(kl, 1e-9)), 0.67), 1.5)
-            group["lr"] = min(max(group["lr"] * factor, RATE_RANGE[0]), RATE_RANGE[1])
-        return float(group["lr"])
+            optimiser.rate = min(max(optimiser.rate * factor, RATE_RANGE[0]), RATE_RANGE[1])
+        return optimiser.rate

@@ -7,13 +7,13 @@ from pydantic import PositiveFloat
 from torch import Tensor, nn
 from torch.nn import functional
 
+from spiderbot_rl.agents.adam import Adam, descend
 from spiderbot_rl.agents.choices import gumbel_noise
 from spiderbot_rl.agents.networks import LegNetwork, NetworkConfig, move_towards
 from spiderbot_rl.agents.off_policy import (
     ActorCriticConfig,
     Critics,
     OffPolicy,
-    descend,
     frozen_copy,
 )
 from spiderbot_rl.agents.protocol import Actor
@@ -106,12 +106,11 @@ class Soft(OffPolicy):
             log_temperature=temperature,
         )
         self.log_temperature = temperature[0]
-        groups = [
-            {"params": self.explorer.parameters(), "lr": config.actor_rate},
-            {"params": temperature.parameters(), "lr": config.temperature_rate},
-        ]
-        self._optimiser = torch.optim.Adam(groups[: 1 + config.learn_temperature], fused=True)
-        self.parts["actor_optimiser"] = self._optimiser
+        optimisers = {"actor_optimiser": Adam(self.explorer.parameters(), config.actor_rate)}
+        if config.learn_temperature:
+            optimisers["tuner"] = Adam(temperature.parameters(), config.temperature_rate)
+        self._optimisers = list(optimisers.values())
+        self.parts |= optimisers
         each = config.target_discrete_entropy if spaces.levels else config.target_entropy
         self._target_entropy = each * spaces.joints
 
@@ -131,7 +130,7 @@ class Soft(OffPolicy):
             loss = (self._entropy_price() * log_probability - value).mean()
             entropy = -log_probability.detach().mean(0)
             tuning = (self.log_temperature * (entropy - self._target_entropy)).mean()
-            descend(self._optimiser, loss + tuning)
+            descend(loss + tuning, *self._optimisers)
             move_towards(self.actor, self.explorer, config.averaging)
             temperature = self.log_temperature.detach().exp().mean()
             losses |= {

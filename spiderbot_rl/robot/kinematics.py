@@ -34,6 +34,8 @@ class Legs:
         local = self.axes @ self.frames
         main = np.abs(local).argmax(axis=-1)[..., None]
         self.signs = np.sign(np.take_along_axis(local, main, axis=-1))[..., 0]  # (L, N)
+        # A leg's mirror image in its own x-z plane bends alike, but yaws and rolls the other way.
+        self.turns_sideways = main[..., 0] != 1  # (L, N)
 
         # Each leg's place in the gait cycle, in turns: neighbours are as far apart as can be.
         centred = self.feet - self.feet.mean(axis=0)

@@ -19,9 +19,11 @@ class TaskConfig(Settings):
     action_scale: float = Field(gt=0, le=3.2)  # rad
     action_response: float = Field(gt=0, le=1)
     joint_response: float = Field(ge=0, le=1)
+    mirror: bool = False
     gait_frequency: float = Field(gt=0, le=5)  # Hz
     # Of the walk task.
     command_seconds: PositiveFloat = 2.5
+    overreach: float = Field(default=1.0, ge=0.5, le=2)
     stop_share: float = Field(default=0.0, ge=0, le=1)
     # Of the goal task.
     goal_distance: float = Field(default=3.0, gt=0, le=100)  # m

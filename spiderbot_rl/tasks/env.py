@@ -9,7 +9,8 @@ from spiderbot_rl.sim.protocol import Frame, Simulator, Truth
 from spiderbot_rl.tasks.config import TaskConfig
 from spiderbot_rl.tasks.goal import GoalTask
 from spiderbot_rl.tasks.interface import Interface, State
-from spiderbot_rl.tasks.moment import Body, Moment
+from spiderbot_rl.tasks.moment import Body, Moment, sideways_critic_features
+from spiderbot_rl.tasks.observations import mirror
 from spiderbot_rl.tasks.protocol import Step
 from spiderbot_rl.tasks.rewards import TERMS
 from spiderbot_rl.tasks.tensors import as_float_tensor
@@ -42,7 +43,7 @@ class TaskEnv:
         self._episode_steps = max(round(config.episode_seconds / self._period), 1)
         self._steps_left = np.zeros(count, int)
         self._furthest = np.zeros(count)
-        self._drift = np.zeros((count, 3))
+        self._sideways = as_float_tensor(sideways_critic_features(robot))
         self._state = self._interface.initial_state(count)
         # The observation to act on, with the command and the gait clock behind it.
         self._view = [
@@ -65,7 +66,7 @@ class TaskEnv:
             before=before,
             after=self._body,
             command=self._view[1].numpy(),
-            drift=self._drift,
+            aim=self._view[1].numpy() * self._config.overreach,
             swing=self._view[2].numpy(),
             action=self._held_action(self._state),
             last_action=last_action,
@@ -78,8 +79,6 @@ class TaskEnv:
         means = terms.mean(axis=(1, 2))
         metrics = np.array([*self.task.metrics(now), means.sum(), *means])
 
-        stride_share = min(self._config.gait_frequency * self._period, 1)
-        self._drift = self._drift + stride_share * (now.error - self._drift)
         self._furthest = np.maximum(self._furthest, now.truth.position[:, 0])
         self._steps_left -= 1
         ending = self.task.ending(now)
@@ -126,7 +125,7 @@ class TaskEnv:
     def _restart(self, which: np.ndarray) -> None:
         self.task.reset(which)
         self._steps_left[which] = self._episode_steps
-        self._drift[which] = self._furthest[which] = 0
+        self._furthest[which] = 0
         for part in self._state:
             part[which] = 0
         self.frame = self._simulator.reset(which)
@@ -146,6 +145,7 @@ class TaskEnv:
     def _observe(self) -> tuple[list[Tensor], State]:
         observation, context, state = self._interface.observe(self._inputs(), self._state)
         if self.spaces.critic_features > self.spaces.actor_features:
-            known = self._body.critic_features(self._held_action(state), self._drift)
-            observation = torch.cat([observation, torch.from_numpy(known)], 2)
+            known = self._body.critic_features(self._held_action(state))
+            seen = mirror(torch.from_numpy(known), self._sideways, context.side)
+            observation = torch.cat([observation, seen], 2)
         return [observation, context.command, self._interface.swing(context)], state

@@ -14,7 +14,7 @@ from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.tasks.commands import GivenCommand, GoalBearing
 from spiderbot_rl.tasks.config import TaskConfig
 from spiderbot_rl.tasks.moment import count_critic_features
-from spiderbot_rl.tasks.observations import OBSERVATIONS, Context
+from spiderbot_rl.tasks.observations import OBSERVATIONS, Context, into_leg_frames, mirror
 from spiderbot_rl.tasks.protocol import Spaces
 from spiderbot_rl.tasks.tensors import as_float_tensor
 
@@ -28,6 +28,7 @@ class State(NamedTuple):
     phase: Tensor  # (B, 1) turns of the gait clock
     wanted: Tensor  # (B, J) in [-1, 1]: the latest decision
     held: Tensor  # (B, J): that, smoothed
+    side: Tensor  # (B, L): that of the latest observation's Context
     commander: Tensor
     observer: Tensor
 
@@ -38,7 +39,8 @@ class Interface:
         self._command = COMMANDS[config.name](robot, config)
         self._observe = observer = OBSERVATIONS[config.observation](robot, config)
         self.input_sizes = observer.inputs | self._command.inputs
-        self.state_sizes = [1, joints, joints, self._command.state_size, observer.state_size]
+        self.state_sizes = [1, joints, joints, legs.count]
+        self.state_sizes += [self._command.state_size, observer.state_size]
         self.ticks = config.ticks(robot.control_period)
         # The full observation is all there is to know.
         extra = count_critic_features(robot) if config.observation == "onboard" else 0
@@ -58,6 +60,10 @@ class Interface:
             as_float_tensor, (robot.stand_pose, robot.lower, robot.upper)
         )
         self._action_to_angle = as_float_tensor(legs.signs.reshape(-1) * config.action_scale)
+        self._sideways = as_float_tensor(legs.turns_sideways)
+        # A leg that is asked to go to its right is mirrored, so that every leg learns one way.
+        leftwards = into_leg_frames(robot)[6:, 7::8]
+        self._leftwards = as_float_tensor(leftwards * (config.mirror and extra > 0))
         self._joint_numbers = torch.arange(joints).float()
 
     def initial_state(self, robots: int) -> State:
@@ -69,19 +75,23 @@ class Interface:
         moving = (command.abs().amax(1, keepdim=True) > 0).float()
         phase = state.phase + self._tick
         phase = (phase - phase.floor()) * moving
-        context = Context(command, moving, phase[:, None] + self._phases, state.held)
+        side = 1 - 2 * (command @ self._leftwards < 0).float()
+        turns = phase[:, None] + self._phases
+        context = Context(command, moving, turns, state.held, side[..., None])
         observation, observer = self._observe(values, context, state.observer)
-        state = state._replace(phase=phase, commander=commander, observer=observer)
+        state = state._replace(phase=phase, side=side, commander=commander, observer=observer)
         return observation, context, state
 
     def decide(self, action: Tensor, state: State) -> State:
         """Take up actions (B, *action_shape)."""
         levels, values = self.spaces.levels, action.flatten(1)
+        flip = mirror(torch.ones(1), self._sideways, state.side[..., None]).flatten(1)
         if self.spaces.single_joint:
             chosen = (self._joint_numbers - values[:, :1]).abs() < 0.5
-            wanted = torch.where(chosen, values[:, 1:] * (2 / (levels - 1)) - 1, state.wanted)
+            level = values[:, 1:] * (2 / (levels - 1)) - 1
+            wanted = torch.where(chosen, flip * level, state.wanted)
         else:
-            wanted = values * (2 / (levels - 1)) - 1 if levels else values
+            wanted = flip * (values * (2 / (levels - 1)) - 1 if levels else values)
         return state._replace(wanted=wanted.clamp(-1, 1))
 
     def move(self, state: State) -> tuple[Tensor, State]:

@@ -29,7 +29,7 @@ class Body:
         centre_height = (self.feet @ self.up[..., None])[..., 0] + truth.position[:, 2:]
         self.foot_height = centre_height - robot.foot_radius  # (B, L) m above the ground
 
-    def critic_features(self, held_action: np.ndarray, drift: np.ndarray) -> np.ndarray:
+    def critic_features(self, held_action: np.ndarray) -> np.ndarray:
         """What the critic sees of each leg besides the actor's features, scaled to about 1."""
         robot, truth = self.robot, self.truth
         features = np.empty((*self.foot_height.shape, count_critic_features(robot)), np.float32)
@@ -43,14 +43,18 @@ class Body:
         angle = (truth.joint_position - robot.stand_pose).reshape(held_action.shape)
         speed = truth.joint_velocity.reshape(held_action.shape)
         joints = [angle * robot.legs.signs / 0.25, speed * robot.legs.signs / 2, held_action * 2.5]
-        units = np.array([0.05 * robot.scale, 0.05 * robot.scale, 0.15])
-        features[..., 8:11] = ((drift / units) @ robot.legs.frames).swapaxes(0, 1)
-        features[..., 11:] = np.concatenate(joints, axis=2)
+        features[..., 8:] = np.concatenate(joints, axis=2)
         return features
 
 
+def sideways_critic_features(robot: Robot) -> np.ndarray:
+    """(L, K): 1 for each of the critic's features that a mirror negates."""
+    body = np.tile([0, 1, 0, 0, 0, 0, 0, 0], (robot.legs.count, 1))
+    return np.hstack([body, *[robot.legs.turns_sideways] * 3])
+
+
 def count_critic_features(robot: Robot) -> int:
-    return 11 + 3 * robot.legs.joints_per_leg
+    return 8 + 3 * robot.legs.joints_per_leg
 
 
 @dataclass(frozen=True)
@@ -58,7 +62,9 @@ class Moment:
     before: Body
     after: Body
     command: np.ndarray  # (B, 3): forward m/s, left m/s, turn rad/s
-    drift: np.ndarray  # (B, 3): `error`, averaged over about the last stride
+    # (B, 3): what the rewards ask for. A gait slows at each change of feet, and rewards that are
+    # peaked match its typical speed, not its mean. So they aim a little beyond the command.
+    aim: np.ndarray
     swing: np.ndarray  # (B, L) in [-1, 1]: above 0 while the gait clock wants the foot up
     action: np.ndarray  # (B, L, N) in [-1, 1]
     last_action: np.ndarray  # (B, L, N)
@@ -77,16 +83,6 @@ class Moment:
     def error(self) -> np.ndarray:
         """(B, 3): the forward, left and turn rates, less the command."""
         return self.after.rates - self.command
-
-    @cached_property
-    def speed_error(self) -> np.ndarray:
-        """(B, 1) m/s."""
-        return np.hypot(self.error[:, :1], self.error[:, 1:2])
-
-    @cached_property
-    def turn_error(self) -> np.ndarray:
-        """(B, 1) rad/s."""
-        return np.abs(self.error[:, 2:])
 
     @cached_property
     def velocity(self) -> np.ndarray:

@@ -22,9 +22,15 @@ class Context(NamedTuple):
     moving: Tensor  # (B, 1): 1, or 0 on a stop
     turns: Tensor  # (B, L, 1): each leg's place in the gait cycle
     held: Tensor  # (B, L * N) in [-1, 1]: the smoothed action
+    side: Tensor  # (B, L, 1): -1 where the leg sees, and acts in, the world's mirror image; else 1
 
 
-def _into_leg_frames(robot: Robot) -> np.ndarray:
+def mirror(values: Tensor, sideways: Tensor, side: Tensor) -> Tensor:
+    """Values (B, L, K) as each leg has them. `sideways` is 1 for those that a mirror negates."""
+    return values * (1 + sideways * (side - 1))
+
+
+def into_leg_frames(robot: Robot) -> np.ndarray:
     """The matrix (9, L * 8) that gives each leg the gyro, up vector and command in its frame.
 
     A leg's command is the turn rate, and the velocity wanted of the body above its foot.
@@ -59,8 +65,13 @@ class Onboard:
         signs = legs.signs.reshape(-1)
         self._action_to_angle = as_float_tensor(signs * config.action_scale)
         self._lag_scale = as_float_tensor(signs / 0.2)
-        self._into_leg_frames = as_float_tensor(_into_leg_frames(robot))
+        self._into_leg_frames = as_float_tensor(into_leg_frames(robot))
         self._sine_and_cosine = torch.tensor([0, 0.25])
+        # The gyro, up, the command, the clock and the stride; then the joints.
+        body = np.tile([1, 0, 1, 0, 1, 1, 0, 1, 0, 0, 0, 0, 1, 1], (legs.count, 1))
+        self._sideways = as_float_tensor(
+            np.hstack([body, *[legs.turns_sideways] * (1 + self._shows_held)])
+        )
 
     def __call__(
         self, values: Mapping[str, Tensor], context: Context, lag: Tensor
@@ -79,7 +90,8 @@ class Onboard:
         features = [local, clock, stride, (lag * self._lag_scale).reshape(self._by_leg)]
         if self._shows_held:
             features.append(2 * context.held.reshape(self._by_leg))
-        return torch.cat(features, 2).clamp(-FEATURE_LIMIT, FEATURE_LIMIT), lag
+        seen = mirror(torch.cat(features, 2), self._sideways, context.side)
+        return seen.clamp(-FEATURE_LIMIT, FEATURE_LIMIT), lag
 
 
 class Full:

@@ -27,38 +27,40 @@ def _closeness(error: np.ndarray, width: float) -> np.ndarray:
 
 @term
 def track_speed(now: Moment) -> np.ndarray:
-    return _closeness(now.speed_error, 0.12 * now.robot.scale)
+    error = now.after.rates - now.aim
+    return _closeness(np.hypot(error[:, :1], error[:, 1:2]), 0.12 * now.robot.scale)
 
 
 @term
 def track_turn(now: Moment) -> np.ndarray:
-    return _closeness(now.turn_error, 0.35)
-
-
-@term
-def catch_up(now: Moment) -> np.ndarray:
-    """Movement against the recent mean error.
-
-    A gait's speed ripples. The two terms above are happiest when its peaks match the command,
-    which leaves the mean short; this one pays until the mean matches.
-    """
-    units = np.array([0.1 * now.robot.scale, 0.1 * now.robot.scale, 0.24])
-    error, drift = now.error / units, now.drift / units
-    return -(drift.clip(-0.5, 0.5) * (error - drift)).sum(axis=1, keepdims=True)
+    return _closeness(now.after.rates[:, 2:] - now.aim[:, 2:], 0.35)
 
 
 @term
 def carry(now: Moment) -> np.ndarray:
     """A leg's share of the tracking: on its turn to stand, it moves the body as commanded."""
-    error = now.foot_speed(now.command, now.command[:, 2:])
+    error = now.foot_speed(now.aim, now.aim[:, 2:])
     return (now.swing <= 0) * _closeness(error, 0.12 * now.robot.scale)
 
 
 @term
 def reach(now: Moment) -> np.ndarray:
     """On its turn to swing, a foot wins back the ground that it gave while it stood."""
-    error = now.foot_speed(-now.command, -now.command[:, 2:])
+    error = now.foot_speed(-now.aim, -now.aim[:, 2:])
     return (now.swing > 0) * _closeness(error, 0.2 * now.robot.scale)
+
+
+@term
+def stroke(now: Moment) -> np.ndarray:
+    """m/s of a foot against the commanded way while it stands, and along it while it swings.
+
+    Unlike the two terms above it pays for ground covered, however fast or jerky the movement.
+    """
+    feet, turn = now.after.feet, now.command[:, None, 2:]
+    way = now.command[:, None, :2] + turn * feet[..., 1::-1] * [-1, 1]
+    way /= np.linalg.norm(way, axis=2, keepdims=True) + 1e-6
+    along = ((feet - now.before.feet)[..., :2] * way).sum(axis=2) / now.period
+    return np.sign(now.swing) * along / now.robot.scale
 
 
 @term

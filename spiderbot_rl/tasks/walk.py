@@ -40,4 +40,5 @@ class WalkTask:
         return now.truth.fallen * ENDINGS.index("fall")
 
     def metrics(self, now: Moment) -> list[float]:
-        return [now.speed_error.mean(), now.turn_error.mean(), now.truth.fallen.mean()]
+        forward, left, turn = now.error.T
+        return [np.hypot(forward, left).mean(), np.abs(turn).mean(), now.truth.fallen.mean()]
