@@ -5,7 +5,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 NAME = "spiderbot_rl"
-NODES = ("sim_node", "env_node", "learner_node", "policy_node")
+NODES = ("sim_node", "env_node", "learner_node", "policy_node", "servo_node", "emulator_node")
 SHARED = ("config/**/*.yaml", "launch/*.launch.py", "policies/*.onnx", "urdf/*.xacro")
 
 setup(
@@ -34,8 +34,10 @@ setup(
         "onnxruntime>=1.18",
         "pettingzoo>=1.24",
         "pydantic>=2.7",
+        "pyserial>=3.5",
         "pyyaml>=5.4",
         "rich>=13",
+        "smbus2>=0.4",
         "tensorboard>=2.16",
         "torch>=2.6,<2.14",  # the tracing ONNX exporter is deprecated, so try each new release
         "typer>=0.15",

@@ -12,3 +12,4 @@ friction: 0.06         # N m
 backlash: 0.013        # rad (0.75 degrees)
 encoder_counts: 4096
 delay: 0.02            # s, assumed: one bus cycle from a reading until its answer acts
+min_voltage: 10.0      # V, our choice: a three-cell lithium battery is nearly empty there

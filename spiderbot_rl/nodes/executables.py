@@ -25,6 +25,8 @@ sim_node = partial(run, "sim_node")
 env_node = partial(run, "env_node")
 learner_node = partial(run, "learner_node")
 policy_node = partial(run, "policy_node")
+servo_node = partial(run, "servo_node")
+emulator_node = partial(run, "emulator_node")
 
 if __name__ == "__main__":
     run(sys.argv.pop(1))

@@ -44,19 +44,27 @@ class CommandRanges(Settings):
         return np.array([self.forward, self.left, self.turn]).T
 
 
+class SafetyLimits(Settings):
+    timeout: float = Field(default=0.15, gt=0, le=5)  # s before a target or a reading is stale
+    max_temperature: float = 65.0  # degrees Celsius, in any servo
+    max_tilt: float = Field(default=1.0, gt=0, le=3)  # rad, beyond which it has tipped over
+    ramp_speed: float = Field(default=0.6, gt=0, le=3)  # rad/s, when it stands up or sits
+
+
 class RobotConfig(Settings):
     format_version: Literal[1] = 1
     name: str
     urdf: str
     xacro_args: dict[str, str | int | float] = Field(default_factory=dict)
     feet: tuple[str, ...] = Field(min_length=3, max_length=MAX_LEGS)  # one link for each leg
-    stand_pose: dict[str, float] = Field(
-        default_factory=dict
-    )  # rad, by joint; 0 for a joint left out
+    # rad by joint, and 0 for a joint left out. Without a rest pose, one is worked out.
+    stand_pose: dict[str, float] = Field(default_factory=dict)
+    rest_pose: dict[str, float] = Field(default_factory=dict)
     servo: Servo
     control_period: float = Field(default=0.02, ge=0.005, le=0.1)  # s
     noise: SensorNoise = SensorNoise()
     commands: CommandRanges
+    safety: SafetyLimits = SafetyLimits()
 
 
 class Robot:
@@ -73,7 +81,9 @@ class Robot:
         self.lower, self.upper = np.array([joint.limits for joint in joints]).T
         stand = dict.fromkeys(self.joint_names, 0.0) | config.stand_pose
         self.stand_pose = np.array([stand[name] for name in self.joint_names])
-        self._check_pose()
+        self._check_pose("stand_pose", config.stand_pose)
+        if config.rest_pose:
+            self._check_pose("rest_pose", config.rest_pose)
         self.legs = Legs(self.chains, stand)
         self.foot_radius = np.array([urdf.links[foot].ball_radius for foot in config.feet])
         self.stand_height = float((self.foot_radius - self.legs.feet[:, 2]).max())
@@ -107,18 +117,16 @@ class Robot:
                     "Fix a link with such a sphere to the leg's tip, and list that in `feet`."
                 )
 
-    def _check_pose(self) -> None:
-        for name in self.config.stand_pose:
+    def _check_pose(self, key: str, pose: dict[str, float]) -> None:
+        for name in pose:
             if name not in self.joint_names:
                 remedy = suggest(name, self.joint_names)
-                raise InputError(f"Robot '{self.name}': stand_pose has no joint '{name}'. {remedy}")
-        for name, angle, lower, upper in zip(
-            self.joint_names, self.stand_pose, self.lower, self.upper, strict=True
-        ):
-            if not lower < angle < upper:
+                raise InputError(f"Robot '{self.name}': {key} has no joint '{name}'. {remedy}")
+        for name, lower, upper in zip(self.joint_names, self.lower, self.upper, strict=True):
+            if not lower < (angle := pose.get(name, 0.0)) < upper:
                 raise InputError(
-                    f"Robot '{self.name}': {name} stands at {angle:g} rad, not inside its limits "
-                    f"[{lower:g}, {upper:g}]. Change stand_pose or the URDF's <limit>."
+                    f"Robot '{self.name}': {name} is at {angle:g} rad, not inside its limits "
+                    f"[{lower:g}, {upper:g}]. Change {key} or the URDF's <limit>."
                 )
 
 

@@ -12,3 +12,16 @@ class Readings(NamedTuple):
     joint_velocity: np.ndarray  # (B, J) rad/s
     orientation: np.ndarray  # (B, 4) x, y, z, w
     angular_velocity: np.ndarray  # (B, 3) rad/s, body frame
+
+
+class Feedback(NamedTuple):
+    """What one robot's servos answered in one cycle: (J,) each, NaN where there was no answer."""
+
+    position: np.ndarray  # rad
+    velocity: np.ndarray  # rad/s
+    temperature: np.ndarray  # degrees Celsius
+    voltage: np.ndarray  # V
+
+    @classmethod
+    def silent(cls, joints: int) -> "Feedback":
+        return cls(*np.full((4, joints), np.nan))

@@ -28,6 +28,7 @@ class Servo(Settings):
     backlash: NonNegativeFloat  # rad, the whole play
     encoder_counts: PositiveInt  # per turn
     delay: float = Field(ge=0, le=MAX_DELAY)  # s, from a reading until its answer acts
+    min_voltage: PositiveFloat | None = None  # V, below which the robot sits down
 
     @property
     def damping(self) -> float:

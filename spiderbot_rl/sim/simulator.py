@@ -66,6 +66,7 @@ class SimulatedRobots:
         self._engine = open_engine(config.engine, robot, self.count, gui, stop)
         shape = (self.count, len(robot.joint_names))
         self._target, self._half_play, self._zero_error, self._angle = np.zeros((4, *shape))
+        self.limp = np.zeros(shape, bool)  # set it for the joints whose torque is off
         self._delay = robot.servo.delay / robot.control_period
         longest = self._delay * self._ranges.delay[1]
         self._delay_line = DelayLine(*shape, self._engine.substeps, longest)
@@ -101,10 +102,13 @@ class SimulatedRobots:
     def step(self, joint_target: np.ndarray) -> Frame:
         if self._stop and self._stop.is_set():
             raise StopRequested
-        self._target = limit_targets(self._robot, joint_target, self._target)
+        limited = limit_targets(self._robot, joint_target, self._target)
+        self._target = np.where(self.limp, self._angle, limited)
         goal = self._delay_line.push(self._to_counts(self._target) - self._zero_error)
         half_play = self._half_play[:, None]
         goal -= (goal - self._angle[:, None]).clip(-half_play, half_play)
+        if self.limp.any():
+            goal = np.where(self.limp[:, None], self._angle[:, None], goal)
         return self._sense(self._engine.step(goal, self._shoves()))
 
     def close(self) -> None:

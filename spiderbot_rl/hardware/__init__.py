@@ -1,0 +1,1 @@
+"""Servo buses and their calibration."""

@@ -1,0 +1,84 @@
+"""The calibration file: where each joint's servo is, and how its counts map to angles."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+
+from spiderbot_rl.errors import InputError, name_some, suggest
+from spiderbot_rl.files import PACKAGE, user_path, write_atomically
+from spiderbot_rl.robot.description import Robot
+from spiderbot_rl.settings import Settings, check_version, read_yaml, to_yaml, validate
+
+
+class BusConfig(Settings):
+    port: str  # a serial device, or an I2C one such as /dev/i2c-1
+    baud: PositiveInt = 1_000_000  # of a serial bus
+    address: int = Field(default=0x40, ge=0x03, le=0x77)  # of a PCA9685 board
+
+
+class JointCalibration(Settings):
+    """A servo's position is zero + sign * angle, in encoder counts or in microseconds of pulse."""
+
+    bus: str = "main"
+    id: int = Field(ge=0, le=252)  # or the channel of a PCA9685
+    sign: Literal[1, -1]
+    zero: float
+    per_radian: PositiveFloat | None = None  # microseconds, for a PWM servo
+
+
+class Calibration(Settings):
+    format_version: Literal[1] = 1
+    hardware: Literal["feetech", "dynamixel", "pca9685", "ros2_control"]
+    buses: dict[str, BusConfig] = Field(default_factory=dict)
+    joints: dict[str, JointCalibration] = Field(default_factory=dict)  # those done so far
+    # rad: roll, pitch and yaw of the IMU in the body frame, as in a URDF. None: not tested yet.
+    imu_rpy: tuple[float, float, float] | None = None
+
+    @model_validator(mode="after")
+    def _each_joint_has_its_own_servo(self) -> "Calibration":
+        taken: dict[tuple[str, int], str] = {}
+        for name, joint in self.joints.items():
+            if joint.bus not in self.buses:
+                remedy = suggest(joint.bus, self.buses).rstrip(".")
+                raise ValueError(f"{name} is on bus '{joint.bus}', which is not listed. {remedy}")
+            if (other := taken.setdefault((joint.bus, joint.id), name)) != name:
+                raise ValueError(f"{other} and {name} both have id {joint.id}. Change one")
+        return self
+
+    def lacks(self, robot: Robot) -> str | None:
+        """Why this robot must not get torque with this file, if there is a reason."""
+        missing = [name for name in robot.joint_names if name not in self.joints]
+        if missing and self.hardware != "ros2_control":
+            return f"{name_some(missing)} are not calibrated. Run `spiderbot servos calibrate`."
+        return None
+
+    def on_port(self, port: str | None) -> "Calibration":
+        """With other ports: one for each bus, in the file's order, separated by commas."""
+        if not port:
+            return self
+        if len(ports := port.split(",")) != len(self.buses):
+            raise InputError(
+                f"The calibration has {len(self.buses)} bus(es), and '{port}' names {len(ports)}. "
+                "Give a port for each, separated by commas."
+            )
+        pairs = zip(self.buses.items(), ports, strict=True)
+        buses = {name: bus.model_copy(update={"port": new}) for (name, bus), new in pairs}
+        return self.model_copy(update={"buses": buses})
+
+
+def calibration_path(robot: Robot, given: str | os.PathLike[str] | None = None) -> Path:
+    home = Path(os.environ.get("XDG_CONFIG_HOME") or user_path("~/.config"))
+    return user_path(given) if given else home / PACKAGE / f"{robot.name}.calibration.yaml"
+
+
+def read_calibration(path: Path) -> Calibration:
+    tree = read_yaml(path)
+    check_version(tree, 1, path)
+    return validate(Calibration, tree, path)
+
+
+def write_calibration(path: Path, calibration: Calibration) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, to_yaml(calibration))

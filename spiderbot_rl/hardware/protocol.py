@@ -1,0 +1,32 @@
+"""What servo_node asks of a robot's servos. Arrays have one value a joint, in the robot's order."""
+
+from typing import Protocol
+
+import numpy as np
+
+from spiderbot_rl.robot.readings import Feedback
+
+
+class Servos(Protocol):
+    """Opening them moves nothing and leaves their torque as it is, so a restart cannot lurch.
+
+    No call raises, or blocks for longer than a few control periods, whatever the bus does.
+    """
+
+    reports: bool  # False for PWM servos, whose feedback is all NaN
+    errors: int  # answers that were missing or damaged, so far
+
+    def read(self) -> Feedback:
+        """This cycle's answers alone: an old value is never passed off as fresh."""
+
+    def engage(self, target: np.ndarray) -> None:
+        """Turn the torque on, with these goals in place first."""
+
+    def write(self, target: np.ndarray) -> None:
+        """Goals in rad. A joint whose goal is NaN is sent nothing, here and in `engage`."""
+
+    def relax(self) -> None:
+        """Turn the torque off."""
+
+    def close(self) -> None:
+        """Release the ports, and leave the torque as it is."""

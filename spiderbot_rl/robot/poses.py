@@ -1,0 +1,29 @@
+"""Joint angles that put the feet where they are wanted."""
+
+import numpy as np
+
+from spiderbot_rl.robot.description import Robot
+
+LIMIT_MARGIN = 0.05  # rad that a pose keeps from the joints' limits
+
+
+def reach_for(robot: Robot, feet: np.ndarray) -> np.ndarray:
+    """The angles (J,) near the standing pose that bring the feet closest to (L, 3), body frame."""
+    legs, pose, nudge = robot.legs, robot.stand_pose, 1e-5
+    margin = np.minimum(LIMIT_MARGIN, (robot.upper - robot.lower) / 4)
+    trials = np.tile(np.eye(legs.joints_per_leg + 1)[:, 1:], legs.count) * nudge
+    damping = (0.05 * legs.length) ** 2 * np.eye(3)
+    for _ in range(200):  # damped least squares, in steps small enough to stay on one branch
+        now, *moved = robot.foot_positions(pose + trials)
+        slope = (np.stack(moved, axis=1) - now[:, None]) / nudge  # (L, N, 3)
+        pull = np.linalg.solve(slope.swapaxes(1, 2) @ slope + damping, (feet - now)[..., None])
+        pose = pose + (slope @ pull).reshape(-1).clip(-0.02, 0.02)
+        pose = pose.clip(robot.lower + margin, robot.upper - margin)
+    return pose
+
+
+def rest_pose(robot: Robot) -> np.ndarray:
+    """(J,): the body lies on the ground. Unless the file says how, the feet are drawn straight up."""
+    if given := robot.config.rest_pose:
+        return np.array([given.get(name, 0.0) for name in robot.joint_names])
+    return reach_for(robot, robot.legs.feet + np.array([0, 0, 0.85 * robot.stand_height]))
