@@ -6,7 +6,11 @@ from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from sensor_msgs.msg import JointState
+from nav_msgs.msg import Odometry
+from sensor_msgs.msg import Imu, JointState
+from std_msgs.msg import Header
+
+from spiderbot_rl.robot.description import SensorNoise
 
 JOINT_STATES, IMU, JOINT_TARGETS, CMD_VEL = "joint_states", "imu/data", "joint_targets", "cmd_vel"
 ODOMETRY = "ground_truth/odom"
@@ -37,6 +41,41 @@ def joint_state(stamp: int, names: Sequence[str], **fields: np.ndarray) -> Joint
     for field, values in fields.items():
         setattr(message, field, array("d", values.astype(float).tobytes()))
     return message
+
+
+def imu_message(
+    stamp: int,
+    frame_id: str,
+    orientation: np.ndarray,
+    angular_velocity: np.ndarray,
+    noise: SensorNoise,
+) -> Imu:
+    imu = Imu(header=Header(stamp=to_time(stamp), frame_id=frame_id))
+    set_vector(imu.orientation, orientation)
+    set_vector(imu.angular_velocity, angular_velocity)
+    imu.orientation_covariance[::4] = noise.orientation**2
+    imu.angular_velocity_covariance[::4] = noise.angular_velocity**2
+    imu.linear_acceleration_covariance[0] = -1  # REP 145: not measured
+    return imu
+
+
+def odometry_message(
+    stamp: int,
+    frame_id: str,
+    child_frame_id: str,
+    position: np.ndarray,
+    orientation: np.ndarray,
+    linear_velocity: np.ndarray,
+    angular_velocity: np.ndarray,
+) -> Odometry:
+    """The velocities are in the child's frame."""
+    header = Header(stamp=to_time(stamp), frame_id=frame_id)
+    odometry = Odometry(header=header, child_frame_id=child_frame_id)
+    set_vector(odometry.pose.pose.position, position)
+    set_vector(odometry.pose.pose.orientation, orientation)
+    set_vector(odometry.twist.twist.linear, linear_velocity)
+    set_vector(odometry.twist.twist.angular, angular_velocity)
+    return odometry
 
 
 def by_name(message: JointState, field: str, names: Sequence[str]) -> np.ndarray | None:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import rclpy
 from rclpy.duration import Duration
 from rclpy.event_handler import SubscriptionEventCallbacks
-from rclpy.executors import SingleThreadedExecutor
+from rclpy.executors import SingleThreadedExecutor, TimeoutException
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, LivelinessPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
@@ -30,6 +30,7 @@ PATIENCE = 5.0  # s of silence before a topic is named
 GIVE_UP = 120.0  # s; a first import of torch or Gazebo on a slow disk takes a good part of it
 RESEND = 0.5  # s
 POLL = 0.1  # s between looks at Ctrl-C
+MOST_AT_ONCE = 32  # callbacks in a poll, so that a flood cannot hold up a control loop
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
 middleware = get_rmw_implementation_identifier
@@ -80,11 +81,24 @@ class Shell:
             self._warned_at[text] = now
             self.node.get_logger().warning(text)
 
-    def spin_until(self, done: Callable[[], object], seconds: float = float("inf")) -> bool:
+    def poll(self) -> None:
+        """Run the callbacks that are ready, without waiting for more."""
+        for _ in range(MOST_AT_ONCE):
+            try:
+                handler, _, _ = self._executor.wait_for_ready_callbacks(timeout_sec=0)
+            except TimeoutException:
+                return
+            handler()
+            if error := handler.exception():
+                raise error
+
+    def spin_until(
+        self, done: Callable[[], object], seconds: float = float("inf"), stoppable: bool = True
+    ) -> bool:
         """Run callbacks until `done`. False means that the time ran out first."""
         deadline = time.monotonic() + seconds
         while not done():
-            if self.stop.is_set():
+            if stoppable and self.stop.is_set():
                 raise StopRequested
             left = deadline - time.monotonic()
             if left <= 0:

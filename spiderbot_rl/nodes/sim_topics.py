@@ -19,8 +19,9 @@ from spiderbot_rl.nodes.messages import (
     ODOMETRY,
     by_name,
     get_vector,
+    imu_message,
     joint_state,
-    set_vector,
+    odometry_message,
     stamp_of,
     to_time,
 )
@@ -78,21 +79,12 @@ class FramePublisher:
             touching = np.append(truth.foot_contact[0], [truth.fallen[0], truth.legs_struck[0]])
             return joint_state(stamp, _contact_names(robot), effort=touching)
         if topic == IMU:
-            imu = Imu(header=Header(stamp=to_time(stamp), frame_id=robot.urdf.root))
-            set_vector(imu.orientation, readings.orientation[0])
-            set_vector(imu.angular_velocity, readings.angular_velocity[0])
-            imu.orientation_covariance[::4] = robot.config.noise.orientation**2
-            imu.angular_velocity_covariance[::4] = robot.config.noise.angular_velocity**2
-            imu.linear_acceleration_covariance[0] = -1  # REP 145: not measured
-            return imu
+            felt = readings.orientation[0], readings.angular_velocity[0]
+            return imu_message(stamp, robot.urdf.root, *felt, robot.config.noise)
         if topic == ODOMETRY:
-            header = Header(stamp=to_time(stamp), frame_id="world")
-            odometry = Odometry(header=header, child_frame_id=robot.urdf.root)
-            set_vector(odometry.pose.pose.position, truth.position[0])
-            set_vector(odometry.pose.pose.orientation, truth.orientation[0])
-            set_vector(odometry.twist.twist.linear, truth.linear_velocity[0])
-            set_vector(odometry.twist.twist.angular, truth.angular_velocity[0])
-            return odometry
+            pose = truth.position[0], truth.orientation[0]
+            twist = truth.linear_velocity[0], truth.angular_velocity[0]
+            return odometry_message(stamp, "world", robot.urdf.root, *pose, *twist)
         return Clock(clock=to_time(stamp))
 
 

@@ -116,7 +116,9 @@ class TaskEnv:
             log.append(self.frame.truth)
         if len(log) == 1:
             return log[0]
-        return log[-1]._replace(
+        return log[-1]._replace(  # means, or a policy learns to be on speed at one instant alone
+            linear_velocity=np.mean([truth.linear_velocity for truth in log], axis=0),
+            angular_velocity=np.mean([truth.angular_velocity for truth in log], axis=0),
             fallen=np.sum([truth.fallen for truth in log], axis=0) > 0,
             legs_struck=np.sum([truth.legs_struck for truth in log], axis=0) > 0,
             joint_torque=np.sqrt(np.mean([truth.joint_torque**2 for truth in log], axis=0)),
