@@ -1,0 +1,136 @@
+"""Emulated servos on one wire, with the faults of a real one."""
+
+import random
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from threading import Event
+
+from spiderbot_rl.errors import InputError, suggest
+from spiderbot_rl.sim.emulation.dynamixel import DynamixelServo
+from spiderbot_rl.sim.emulation.faults import ROOM_TEMPERATURE, Faults
+from spiderbot_rl.sim.emulation.feetech import FeetechServo
+from spiderbot_rl.sim.emulation.servo import BROADCAST, PING, READ, EmulatedServo, Reply, Request
+from spiderbot_rl.sim.emulation.wire import Wire
+
+MAKES: dict[str, type[EmulatedServo]] = {"feetech": FeetechServo, "dynamixel": DynamixelServo}
+BAUD = 1_000_000
+PACKET_TIMEOUT = 0.005  # s of silence after which the start of a packet is forgotten
+
+
+class EmulatedBus:
+    """`servos` may be changed at any time, as by plugging one in."""
+
+    def __init__(self, protocol: str, ids: Iterable[int], baud: int = BAUD, seed: int = 0) -> None:
+        self.make = MAKES[protocol]
+        self.servos = [self.make(id, baud) for id in ids]
+        self.heard_at = -float("inf")  # when the client last sent anything, by time.monotonic
+        self._chance = random.Random(seed)
+        self._stream = bytearray()
+        self.faults = Faults()
+        self._wire = Wire()
+        self.port = self._wire.port
+
+    @property
+    def goal_writes(self) -> int:
+        """The goals that the servos have taken, all told."""
+        return sum(servo.goal_writes for servo in self.servos)
+
+    @property
+    def faults(self) -> Faults:
+        return self._faults
+
+    @faults.setter
+    def faults(self, faults: Faults) -> None:
+        lost, hot = set(map(self.servo, faults.lost)), set(map(self.servo, faults.hot))
+        self._faults, self._lost = faults, lost
+        for servo in self.servos:
+            servo.temperature = faults.temperature if servo in hot or not hot else ROOM_TEMPERATURE
+            servo.voltage = faults.voltage
+
+    def servo(self, name_or_id: str | int) -> EmulatedServo:
+        for servo in self.servos:
+            if name_or_id in (servo.name, servo.id):
+                return servo
+        remedy = suggest(str(name_or_id), (servo.name or str(servo.id) for servo in self.servos))
+        raise InputError(f"The emulated bus has no servo '{name_or_id}'. {remedy}")
+
+    def serve(self, seconds: float) -> None:
+        """Answer the client for this long. With no time at all, what is waiting is still done."""
+        deadline = time.monotonic() + seconds
+        while received := self._wire.listen(deadline - time.monotonic()):
+            self._receive(received)
+            if time.monotonic() >= deadline:
+                break
+        now = time.monotonic()
+        for servo in self.servos:
+            servo.tick(now)
+
+    def close(self) -> None:
+        self._wire.close()
+
+    def _receive(self, received: bytes) -> None:
+        now, baud = time.monotonic(), self._wire.baud
+        if now - self.heard_at > PACKET_TIMEOUT:
+            self._stream.clear()
+        self.heard_at = now
+        if not baud:  # the client has hung up
+            return
+        self._stream += received
+        while packet := self.make.take_packet(self._stream):
+            self._wire.occupy(len(packet), baud, now)
+            if request := self.make.decode(self._faults.transmit(packet, self._chance)):
+                for delay, reply in self.make.join(request, self._replies(request, baud, now)):
+                    self._wire.send(self._faults.transmit(reply, self._chance), delay, baud, now)
+
+    def _replies(self, request: Request, baud: int, now: float) -> list[Reply]:
+        listeners: dict[int, list[EmulatedServo]] = defaultdict(list)
+        for servo in self.servos:
+            if servo.baud == baud and servo not in self._lost:
+                listeners[servo.id].append(servo)
+        replies = []
+        for part in self.make.split(request):
+            # Of the broadcasts, only a ping and the reads within a sync read are answered.
+            wanted = request.id != BROADCAST or (
+                part.intact and part.instruction == (PING if part is request else READ)
+            )
+            for id in sorted(listeners) if part.id == BROADCAST else [part.id]:
+                if reply := _ask(listeners.get(id, []), part, now):
+                    if wanted:
+                        replies.append(reply)
+                elif self._faults.stall and part.instruction == READ:
+                    return replies
+        return replies
+
+
+def _ask(servos: list[EmulatedServo], request: Request, now: float) -> Reply | None:
+    """Servos that share an id all obey, and talk over each other."""
+    replies = [Reply(servo.return_delay, servo.obey(request, now) or b"") for servo in servos]
+    replies = [reply for reply in replies if reply.packet]
+    if len(replies) < 2:
+        return replies[0] if replies else None
+    (delay, first), (_, second) = replies[:2]
+    late = b"\xff" + second  # an idle line is high, and either servo can pull it low
+    return Reply(delay, bytes(a & b for a, b in zip(first, late, strict=False)))
+
+
+@contextmanager
+def running_bus(
+    protocol: str, ids: Iterable[int], baud: int = BAUD, seed: int = 0
+) -> Iterator[EmulatedBus]:
+    """A bus that a thread serves, with no robot behind it. That thread's failure is raised."""
+    stop = Event()
+
+    def serve() -> None:
+        while not stop.is_set():
+            bus.serve(0.01)
+
+    with closing(EmulatedBus(protocol, ids, baud, seed)) as bus, ThreadPoolExecutor(1) as thread:
+        serving = thread.submit(serve)
+        try:
+            yield bus
+        finally:
+            stop.set()
+            serving.result()

@@ -1,0 +1,76 @@
+"""A pseudo-terminal that takes as long over its bytes as a half-duplex serial line."""
+
+import contextlib
+import fcntl
+import os
+import select
+import struct
+import termios
+import time
+import tty
+from collections import deque
+
+BITS_PER_BYTE = 10
+CHUNK = 0.001  # s of replies that arrive together, as in the frames of a USB adapter
+BACKLOG = 1.0  # s of traffic beyond which more is lost
+STANDARD_BAUDS = {
+    getattr(termios, name): int(name[1:])
+    for name in dir(termios)
+    if name[0] == "B" and name[1:].isdigit()
+}
+TCGETS2, TERMIOS2 = 0x802C542A, struct.Struct("40xI")  # Linux's way to any other baud rate
+
+
+class Wire:
+    def __init__(self) -> None:
+        # The client's end is held open too, so that clients may come and go.
+        self._ours, self._theirs = os.openpty()
+        tty.setraw(self._theirs)
+        os.set_blocking(self._ours, False)
+        self.port = os.ttyname(self._theirs)
+        self._free_at = 0.0
+        self._chunk_began = 0.0
+        self._chunks: deque[tuple[float, bytes]] = deque()  # with the time of their last bit
+
+    @property
+    def baud(self) -> int:
+        """What the client has set."""
+        code = termios.tcgetattr(self._theirs)[5]
+        if code in STANDARD_BAUDS:
+            return STANDARD_BAUDS[code]
+        return int(TERMIOS2.unpack(fcntl.ioctl(self._theirs, TCGETS2, bytes(TERMIOS2.size)))[0])
+
+    def listen(self, seconds: float) -> bytes:
+        """Deliver the replies that are due, and give the client's bytes as soon as there are any."""
+        deadline = time.monotonic() + seconds
+        while True:
+            now = time.monotonic()
+            while self._chunks and self._chunks[0][0] <= now:
+                with contextlib.suppress(BlockingIOError):  # the client is not reading
+                    os.write(self._ours, self._chunks.popleft()[1])
+            wake = min(deadline, self._chunks[0][0]) if self._chunks else deadline
+            if select.select([self._ours], [], [], max(wake - now, 0))[0]:
+                with contextlib.suppress(BlockingIOError):  # the client has flushed them
+                    return os.read(self._ours, 4096)
+            if now >= deadline:
+                return b""
+
+    def occupy(self, size: int, baud: int, now: float) -> None:
+        """Count the time that the client's own bytes take."""
+        self._free_at = min(max(self._free_at, now) + size * BITS_PER_BYTE / baud, now + BACKLOG)
+
+    def send(self, packet: bytes, delay: float, baud: int, now: float) -> None:
+        """Queue a packet to start `delay` seconds after the line falls free."""
+        start = self._free_at + delay
+        if start > now + BACKLOG:
+            return
+        self._free_at = start + len(packet) * BITS_PER_BYTE / baud
+        if self._chunks and self._free_at - self._chunk_began < CHUNK:
+            packet = self._chunks.pop()[1] + packet
+        else:
+            self._chunk_began = start
+        self._chunks.append((self._free_at, packet))
+
+    def close(self) -> None:
+        os.close(self._ours)
+        os.close(self._theirs)
