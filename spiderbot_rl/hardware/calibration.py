@@ -16,6 +16,7 @@ class BusConfig(Settings):
     port: str  # a serial device, or an I2C one such as /dev/i2c-1
     baud: PositiveInt = 1_000_000  # of a serial bus
     address: int = Field(default=0x40, ge=0x03, le=0x77)  # of a PCA9685 board
+    latency: float = Field(default=0.003, gt=0, le=1)  # s of silence after which an answer is lost
 
 
 class JointCalibration(Settings):
@@ -33,6 +34,7 @@ class Calibration(Settings):
     hardware: Literal["feetech", "dynamixel", "pca9685", "ros2_control"]
     buses: dict[str, BusConfig] = Field(default_factory=dict)
     joints: dict[str, JointCalibration] = Field(default_factory=dict)  # those done so far
+    assigned: tuple[str, ...] = ()  # the joints whose servos `servos assign` has numbered
     # rad: roll, pitch and yaw of the IMU in the body frame, as in a URDF. None: not tested yet.
     imu_rpy: tuple[float, float, float] | None = None
 
@@ -80,5 +82,8 @@ def read_calibration(path: Path) -> Calibration:
 
 
 def write_calibration(path: Path, calibration: Calibration) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make {path.parent}: {error.strerror}. Check the path.") from None
     write_atomically(path, to_yaml(calibration))

@@ -1,0 +1,39 @@
+"""Between joint angles and the counts of encoders that wrap round once a turn."""
+
+import numpy as np
+
+from spiderbot_rl.hardware.calibration import Calibration
+from spiderbot_rl.robot.description import Robot
+
+
+def nearest_turn(difference: np.ndarray, counts: int) -> np.ndarray:
+    """The whole number of turns, in counts, that is closest to a difference of positions."""
+    return counts * np.round(difference / counts)
+
+
+class Encoders:
+    """Arrays have one value a joint. A joint that is not calibrated gives NaN."""
+
+    def __init__(self, robot: Robot, calibration: Calibration) -> None:
+        joints = [calibration.joints.get(name) for name in robot.joint_names]
+        sign, zero = np.array([(j.sign, j.zero) if j else (np.nan, np.nan) for j in joints]).T
+        self.counts = robot.servo.encoder_counts
+        self.per_radian = sign / robot.servo.resolution
+        middle = zero + self.per_radian * (robot.lower + robot.upper) / 2
+        self.middle = middle % self.counts  # of the joint's range
+        self._zero = zero + self.middle - middle
+        reach = (robot.upper - robot.lower) / 2 / robot.servo.resolution
+        self.wraps = (self.middle - reach < 0) | (self.middle + reach > self.counts - 1)
+        # Which turn a wrapping joint counts in depends on where it lay when the power came on.
+        self._turn = np.where(self.wraps, np.nan, 0.0)
+
+    def to_angles(self, position: np.ndarray) -> np.ndarray:
+        turn = nearest_turn(position - self.middle, self.counts)
+        self._turn = np.where(self.wraps & np.isfinite(turn), turn, self._turn)
+        return (position - turn - self._zero) / self.per_radian
+
+    def to_counts(self, angle: np.ndarray) -> np.ndarray:
+        """NaN for a wrapping joint that was never read, which might else go the long way round."""
+        angle = np.where(np.isfinite(angle), angle, np.nan).clip(-4 * np.pi, 4 * np.pi)
+        goal = np.round(self._zero + self.per_radian * angle + self._turn)
+        return np.where(self.wraps, goal, goal.clip(0, self.counts - 1))
