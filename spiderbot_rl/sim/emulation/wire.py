@@ -41,7 +41,7 @@ class Wire:
         return int(TERMIOS2.unpack(fcntl.ioctl(self._theirs, TCGETS2, bytes(TERMIOS2.size)))[0])
 
     def listen(self, seconds: float) -> bytes:
-        """Deliver the replies that are due, and give the client's bytes as soon as there are any."""
+        """Deliver the replies that are due, and return once the client has sent something."""
         deadline = time.monotonic() + seconds
         while True:
             now = time.monotonic()

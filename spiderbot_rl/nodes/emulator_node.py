@@ -1,0 +1,127 @@
+"""emulator_node: a simulated robot behind a serial port, for the real drivers to drive."""
+
+import math
+import time
+from contextlib import closing
+from typing import Literal
+
+from nav_msgs.msg import Odometry
+from pydantic import NonNegativeInt
+from sensor_msgs.msg import Imu, JointState
+from std_msgs.msg import String
+
+from spiderbot_rl.control.pairing import load_pair
+from spiderbot_rl.errors import InputError
+from spiderbot_rl.files import user_path
+from spiderbot_rl.nodes.messages import ODOMETRY, imu_message, joint_state, odometry_message
+from spiderbot_rl.nodes.shell import RELIABLE, Shell
+from spiderbot_rl.nodes.sim_topics import TRUE_JOINTS
+from spiderbot_rl.robot.description import DEFAULT_ROBOT, Robot, load_robot
+from spiderbot_rl.settings import Settings, parse_yaml, validate
+from spiderbot_rl.sim.emulation.faults import Faults
+from spiderbot_rl.sim.emulation.port import offering
+from spiderbot_rl.sim.emulation.robot import EmulatedRobot
+
+IMU_SENSOR, FAULTS = "imu/sensor", "emulator/faults"
+MAX_LAG = 0.1  # s that the physics makes up for after a hold-up
+QUIET = 0.5  # s of silence on the bus that show, after Ctrl-C, that the robot has sat down
+LINGER = 20.0  # s, the longest wait for that
+
+
+class Parameters(Settings):
+    port: str  # where to make a link to the pseudo-terminal
+    protocol: Literal["feetech", "dynamixel"] = "feetech"
+    robot: str | None = None
+    policy: str | None = None  # without `robot`, emulate the robot that this policy is for
+    seed: NonNegativeInt = 0
+    gui: bool = False
+    faults: str = "{}"  # YAML
+
+
+class Mishaps(Faults):
+    """The faults, which last, and what is done to the robot once."""
+
+    tip: bool = False
+    upright: bool = False
+
+
+class Emulator:
+    """One thread does it all, since a second would keep the bus waiting for the interpreter."""
+
+    def __init__(self, shell: Shell, robot: Robot, emulated: EmulatedRobot) -> None:
+        self._shell, self._robot, self._emulated = shell, robot, emulated
+        self._imu = shell.node.create_publisher(Imu, IMU_SENSOR, RELIABLE)
+        self._odometry = shell.node.create_publisher(Odometry, ODOMETRY, RELIABLE)
+        self._joints = shell.node.create_publisher(JointState, TRUE_JOINTS, RELIABLE)
+        shell.node.create_subscription(String, FAULTS, self._on_faults, RELIABLE)
+
+    def inflict(self, text: str, source: str) -> None:
+        tree = parse_yaml(text, source)
+        mishaps = validate(Mishaps, {} if tree is None else tree, source)
+        self._emulated.bus.faults = mishaps
+        if mishaps.tip:
+            self._emulated.tip_over()
+        if mishaps.upright:
+            self._emulated.put_upright()
+
+    def run(self) -> None:
+        """Until Ctrl-C, and then for as long as servo_node needs the bus to sit the robot down."""
+        emulated, bus = self._emulated, self._emulated.bus
+        steps = round(self._robot.control_period / emulated.period)
+        due, give_up = time.monotonic(), math.inf
+        while True:
+            for step in range(steps):
+                due = max(due + emulated.period, time.monotonic() - MAX_LAG)
+                bus.serve(due - time.monotonic())
+                emulated.step()
+                bus.serve(0)
+                self._publish_imu()
+                if step == 0:
+                    self._publish_truth()
+            self._shell.poll()
+            if self._shell.stop.is_set():
+                now = time.monotonic()
+                give_up = min(give_up, now + LINGER)
+                if now > min(bus.heard_at + QUIET, give_up):
+                    return
+
+    def _on_faults(self, message: String) -> None:
+        try:
+            self.inflict(message.data, FAULTS)
+        except InputError as error:
+            self._shell.warn(f"Keeping the faults as they were. {error}")
+
+    def _now(self) -> int:
+        return int(self._shell.node.get_clock().now().nanoseconds)
+
+    def _publish_imu(self) -> None:
+        noise = self._robot.config.noise
+        self._imu.publish(imu_message(self._now(), "imu", *self._emulated.imu(), noise))
+
+    def _publish_truth(self) -> None:
+        robot, truth, stamp = self._robot, self._emulated.frame.truth, self._now()
+        if self._odometry.get_subscription_count():
+            pose = truth.position[0], truth.orientation[0]
+            twist = truth.linear_velocity[0], truth.angular_velocity[0]
+            self._odometry.publish(odometry_message(stamp, "world", robot.urdf.root, *pose, *twist))
+        if self._joints.get_subscription_count():
+            motion = {"position": truth.joint_position[0], "velocity": truth.joint_velocity[0]}
+            effort = truth.joint_torque[0]
+            self._joints.publish(joint_state(stamp, robot.joint_names, effort=effort, **motion))
+
+
+def serve(shell: Shell) -> int:
+    given = shell.parameters(Parameters)
+    if given.policy:
+        _, robot = load_pair(given.policy, given.robot)
+    else:
+        robot = load_robot(given.robot or DEFAULT_ROBOT)
+    link = user_path(given.port).absolute()
+    with closing(EmulatedRobot(robot, given.protocol, given.seed, given.gui)) as emulated:
+        emulator = Emulator(shell, robot, emulated)
+        emulator.inflict(given.faults, "Bad parameter: faults")
+        with offering(link, emulated.bus.port, emulated.calibration(str(link))):
+            servos = f"{len(robot.joint_names)} {given.protocol} servos"
+            shell.node.get_logger().info(f"ready: {servos} on {link}")
+            emulator.run()
+    return 0
