@@ -5,17 +5,20 @@ import platform
 import sys
 import time
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from importlib.metadata import version
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from spiderbot_rl.control.pairing import load_pair
-from spiderbot_rl.errors import SpiderbotError
+from spiderbot_rl.errors import RunError, SpiderbotError, name_some
 from spiderbot_rl.files import share_directory
+from spiderbot_rl.hardware.calibration import calibration_path, read_calibration
 from spiderbot_rl.process import usable_cores
-from spiderbot_rl.robot.description import load_robot
+from spiderbot_rl.robot.description import DEFAULT_ROBOT, Robot, load_robot
 from spiderbot_rl.sim.config import SimConfig
 from spiderbot_rl.sim.engines import ENGINES
 from spiderbot_rl.sim.simulator import SimulatedRobots
@@ -24,6 +27,10 @@ REINSTALL = (
     f"Install the package with `{sys.executable} -m pip install .`. If colcon built it, build "
     "again with `python -m colcon build`, so that the nodes get the Python that has it."
 )
+NO_TRAINING = "With training absent, the robot still walks."
+CYCLES = 50  # of the servo bus
+MIN_ANSWERED = 0.95  # share of the answers asked for
+MAX_READ_SHARE = 0.75  # of the control period; the goals need the rest
 
 
 class Probe(NamedTuple):
@@ -38,8 +45,8 @@ def _library(name: str) -> str:
     return version(name)
 
 
-def _policy() -> str:
-    policy, robot = load_pair(None, None)
+def _policy(source: str | None, robot_source: str | None) -> str:
+    policy, robot = load_pair(source, robot_source)
     rest = {"joint_position": robot.stand_pose, "joint_velocity": 0 * robot.stand_pose}
     rest |= {"orientation": np.eye(4)[3], "angular_velocity": np.zeros(3), "command": np.zeros(3)}
     times = []
@@ -47,7 +54,48 @@ def _policy() -> str:
         began = time.perf_counter()
         policy.step(rest)
         times.append(time.perf_counter() - began)
-    return f"the pretrained policy takes {1e3 * np.median(times):.2f} ms a step"
+    typical, worst = 1e3 * np.percentile(times, [50, 99])
+    name = source or "the pretrained policy"
+    return f"{name} takes {typical:.2f} ms a step, and {worst:.2f} ms at the 99th percentile"
+
+
+def _calibration(robot: Robot, path: Path) -> str:
+    calibration = read_calibration(path)
+    if lack := calibration.lacks(robot):
+        raise RunError(f"{path}: {lack}")
+    return f"{path}{'' if calibration.imu_rpy else ', without the tilt test of the IMU'}"
+
+
+def _bus(robot: Robot, path: Path, port: str | None) -> str:
+    """It only reads, so no servo moves or gets torque."""
+    from spiderbot_rl.hardware.servos import open_servos
+
+    calibration = read_calibration(path).on_port(port)
+    if not calibration.buses:
+        return f"left to {calibration.hardware}"
+    times, heard = [], []
+    with closing(open_servos(robot, calibration, read_only=True)) as servos:
+        if not servos.reports:
+            return "every board answers; PWM servos cannot be read"
+        for _ in range(CYCLES):
+            began = time.perf_counter()
+            heard.append(np.isfinite(servos.read().position))
+            times.append(time.perf_counter() - began)
+    shares = dict(zip(robot.joint_names, np.mean(heard, axis=0), strict=True))
+    shares = {name: share for name, share in shares.items() if name in calibration.joints}
+    if silent := [name for name, share in shares.items() if not share]:
+        raise RunError(f"{name_some(silent)} never answered. Try `spiderbot servos scan`.")
+    answered = np.mean(list(shares.values()) or [1])
+    typical, worst = np.percentile(times, [50, 100])
+    found = (
+        f"reading {len(shares)} servos takes {1e3 * typical:.1f} ms, {1e3 * worst:.1f} ms at "
+        f"worst, of a {1e3 * robot.control_period:g} ms period; {answered:.1%} answered"
+    )
+    if answered < MIN_ANSWERED:
+        raise RunError(f"{found}. Check the cables, or raise the bus's `latency` in {path}.")
+    if typical > MAX_READ_SHARE * robot.control_period:
+        raise RunError(f"{found}. Raise the baud rate, or share the servos among more buses.")
+    return found
 
 
 def _engine(name: str) -> str:
@@ -73,17 +121,41 @@ def _launch() -> str:
     return "available"
 
 
-def examine() -> bool:
-    """Print a line for each probe, and tell whether all the required ones work."""
+def _robot_to_check(robot: str | None, policy: str | None) -> Robot:
+    return load_pair(policy, robot)[1] if policy else load_robot(robot or DEFAULT_ROBOT)
+
+
+def examine(
+    robot: str | None = None,
+    policy: str | None = None,
+    calibration: Path | None = None,
+    port: str | None = None,
+) -> bool:
+    """Print a line for each probe, and tell whether all the required ones work.
+
+    A calibration marks this computer as the robot's: it needs the servos, and not the training.
+    """
     print(f"Python {platform.python_version()} at {sys.executable}, {usable_cores()} cores")
+    body = _robot_to_check(robot, policy)
+    path = calibration_path(body, calibration)
+    onboard = bool(calibration or port) or path.exists()
+    remedy = NO_TRAINING if onboard else REINSTALL
+    servo_probes = [
+        Probe("calibration", partial(_calibration, body, path), True),
+        Probe("servo bus", partial(_bus, body, path, port), True),
+    ]
     probes = [
         Probe("data files", lambda: str(share_directory()), True),
-        Probe("onnxruntime", _policy, True, REINSTALL),
+        Probe("onnxruntime", partial(_policy, policy, robot), True, "" if robot else REINSTALL),
+        *(servo_probes if onboard else ()),
         *(
-            Probe(n, partial(_library, n), True, REINSTALL)
-            for n in ("torch", "onnx", "tensorboard")
+            Probe(name, partial(_library, name), not onboard, remedy)
+            for name in ("torch", "onnx", "tensorboard")
         ),
-        *(Probe(name, partial(_engine, name), name == "mujoco") for name in ENGINES),
+        *(
+            Probe(name, partial(_engine, name), name == "mujoco" and not onboard)
+            for name in ENGINES
+        ),
         Probe("ROS 2", _ros, False, "The nodes need it: source ROS 2, or use ./run."),
         Probe("ros2 launch", _launch, False, "Source ROS 2, or use `spiderbot launch`."),
     ]
@@ -93,7 +165,7 @@ def examine() -> bool:
             status, detail = "ok", probe.run()
         except (ImportError, OSError, SpiderbotError) as error:
             status = "FAIL" if probe.required else "absent"
-            detail = f"{str(error).rstrip('.')}. {probe.remedy}"
+            detail = f"{str(error).rstrip('.')}. {probe.remedy}".rstrip()
             healthy &= not probe.required
         print(f"{status:7}{probe.name:13}{detail}")
     return healthy

@@ -17,6 +17,10 @@ class Register(NamedTuple):
     address: int
     size: int  # bytes, the lowest first
 
+    def encode(self, value: int) -> bytes:
+        """In two's complement."""
+        return (value % 256**self.size).to_bytes(self.size, "little")
+
 
 class Brand(ABC):
     """A new brand is a subclass and a row of `servos.BRANDS`."""
@@ -69,11 +73,8 @@ class Brand(ABC):
 
     def sync_write(self, register: Register, values: Mapping[int, int]) -> list[bytes]:
         """As few packets as keep within the size limit."""
-        mask, start = (1 << 8 * register.size) - 1, self._locate(register)
-        entries = [
-            bytes([servo]) + (value & mask).to_bytes(register.size, "little")
-            for servo, value in values.items()
-        ]
+        start = self._locate(register)
+        entries = [bytes([servo]) + register.encode(value) for servo, value in values.items()]
         # One byte more is allowed for each entry, in case it needs stuffing.
         most = (MAX_PACKET - self.overhead - len(start)) // (register.size + 2)
         return [

@@ -12,8 +12,7 @@ from spiderbot_rl.hardware.port import Port
 
 SIZES = 3  # successive reads of a register ask for this many different sizes
 ROUNDS = 4  # silences that one read may wait out
-REPEATS = 3  # of a write that must not be lost
-REPEAT_PAUSE = 0.002  # s, in which a servo gives up on a damaged packet
+ATTEMPTS = 3  # at a write that must not be lost
 PATIENT = 0.05  # s of silence to wait out when no control loop is running
 STORE_TIME = 0.02  # s allowed for a write to a servo's permanent memory
 
@@ -30,12 +29,14 @@ class Bus:
         for packet in self.brand.sync_write(register, values):
             self.port.send(packet)
 
-    def insist(self, *writes: tuple[Register, Mapping[int, int]]) -> None:
-        """Writes that must arrive, and in this order. Servos acknowledge no sync write."""
-        for register, values in writes:
-            for _ in range(REPEATS if values else 0):
-                self.write(register, values)
-                self.port.wait_until_sent(REPEAT_PAUSE)
+    def insist(self, register: Register, values: Mapping[int, int]) -> None:
+        """A write that must arrive. No servo acknowledges a sync write, so it is read back."""
+        for _ in range(ATTEMPTS):
+            if not values:
+                return
+            self.write(register, values)
+            (found,) = collect([Query(self, register, list(values))])
+            values = {s: v for s, v in values.items() if found.get(s) != register.encode(v)}
 
     def read(self, register: Register, servos: Sequence[int]) -> dict[int, bytes]:
         """Patiently, for use outside the control loop."""
@@ -49,16 +50,16 @@ class Bus:
         """Change a setting for good. A Dynamixel takes it only while its torque is off."""
         if values:
             with self.unlocked(list(values)):
-                self.insist((register, values))
+                self.insist(register, values)
 
     @contextmanager
     def unlocked(self, servos: Sequence[int]) -> Iterator[None]:
         if lock := self.brand.lock:
-            self.insist((lock, dict.fromkeys(servos, 0)))
+            self.insist(lock, dict.fromkeys(servos, 0))
         yield
         self.port.wait_until_sent(STORE_TIME)
         if lock:
-            self.insist((lock, dict.fromkeys(servos, 1)))
+            self.insist(lock, dict.fromkeys(servos, 1))
 
     def census(self) -> dict[int, int]:
         """The model number of every servo that answers, by id. Each id is asked on its own."""
@@ -78,7 +79,8 @@ class Bus:
     def padded(self, register: Register) -> Register:
         """Answers bear no sequence number, so their size tells this read's from a late one."""
         self._reads[register] += 1
-        return Register(register.address, register.size + self._reads[register] % SIZES)
+        extra = self._reads[register] % SIZES  # taken from below: the table may end just above
+        return Register(max(register.address - extra, 0), register.size + extra)
 
     def close(self) -> None:
         self.port.close()
@@ -92,7 +94,9 @@ class Query:
     ) -> None:
         self.answers: dict[int, bytes] = {}
         self.port, self._bus = bus.port, bus
-        self._size, self._register = register.size, bus.padded(register)
+        self._register = bus.padded(register)
+        skipped = register.address - self._register.address
+        self._wanted = slice(skipped, skipped + register.size)
         self._latency = latency or bus.latency
         self._waiting = list(servos)
         self._buffer = bytearray()
@@ -138,7 +142,7 @@ class Query:
         for servo, data in self._bus.brand.take_answers(self._buffer, self._register.size).items():
             if servo in self._waiting:
                 self._waiting.remove(servo)
-                self.answers[servo] = data[: self._size]
+                self.answers[servo] = data[self._wanted]
                 if servo in self._bus.suspects:
                     self._bus.suspects.remove(servo)
 

@@ -4,6 +4,7 @@ import fcntl
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
+from typing import cast
 
 import numpy as np
 from smbus2 import SMBus
@@ -69,7 +70,7 @@ def open_boards(configs: Mapping[str, BusConfig], stack: ExitStack) -> dict[str,
             devices[config.port] = device = stack.enter_context(closing(SMBus()))
             try:
                 device.open(config.port)
-                fcntl.flock(device.fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(cast(int, device.fd), fcntl.LOCK_EX | fcntl.LOCK_NB)
             except OSError as error:
                 hint = "Turn I2C on (raspi-config, on a Raspberry Pi), and look for /dev/i2c-*."
                 raise cannot_open(config.port, error, "i2c", hint) from None

@@ -78,11 +78,12 @@ class SerialServos:
         goal = self._encoders.to_counts(target)
         self._armed |= np.isfinite(goal)
         for bus, goals in self._by_bus(goal):
-            writes = [(brand.goal, goals), (brand.torque, dict.fromkeys(goals, 1))]
             if brand.watchdog:  # once tripped, it refuses goals until it is cleared
-                clear, arm = dict.fromkeys(goals, 0), dict.fromkeys(goals, self._watchdog)
-                writes = [(brand.watchdog, clear), *writes, (brand.watchdog, arm)]
-            bus.insist(*writes)
+                bus.insist(brand.watchdog, dict.fromkeys(goals, 0))
+            bus.insist(brand.goal, goals)
+            bus.insist(brand.torque, dict.fromkeys(goals, 1))
+            if brand.watchdog:
+                bus.insist(brand.watchdog, dict.fromkeys(goals, self._watchdog))
 
     def write(self, target: np.ndarray) -> None:
         goal = self._encoders.to_counts(target)
@@ -94,10 +95,10 @@ class SerialServos:
     def relax(self) -> None:
         self._armed[:] = False
         off = list(self._by_bus(np.zeros(self._count)))
-        for bus, values in off:  # no bus waits for another's repeats
+        for bus, values in off:  # no bus waits for another's read-back
             bus.write(self._brand.torque, values)
         for bus, values in off:
-            bus.insist((self._brand.torque, values))
+            bus.insist(self._brand.torque, values)
 
     def close(self) -> None:
         for bus in self._joints:
@@ -127,7 +128,7 @@ class SerialServos:
         self._lapsed |= time.monotonic() - self._heard_at > self._watchdog * WATCHDOG_UNIT / 2
 
     def _revive(self, watchdog: Register, chosen: np.ndarray) -> None:
-        """After a stall or a loose cable, let the servos take goals again, to sit the robot down."""
+        """After a stall or a loose cable, let the servos take the goals that sit them down."""
         self._note_lapses()
         if (due := self._lapsed & self._armed & chosen).any():
             self._lapsed &= ~due

@@ -1,0 +1,15 @@
+# Feetech STS3215, 7.4 V. Torques and speed are reported figures, not checked against a data sheet.
+# Stiffness, rotor inertia, friction and backlash lie in the ranges identified for this version
+# (Rhoban/bam, Open Duck). Training randomises them.
+format_version: 1
+name: sts3215_7v4
+stall_torque: 1.91     # N m
+rated_torque: 0.49     # N m
+no_load_speed: 5.45    # rad/s (52 rpm)
+stiffness: 15.0        # N m/rad
+rotor_inertia: 0.028   # kg m^2
+friction: 0.06         # N m
+backlash: 0.013        # rad (0.75 degrees)
+encoder_counts: 4096
+delay: 0.02            # s, assumed: one bus cycle from a reading until its answer acts
+min_voltage: 6.6       # V, our choice: a two-cell lithium battery is nearly empty there

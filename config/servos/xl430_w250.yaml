@@ -1,0 +1,13 @@
+# Dynamixel XL430-W250 at 11.1 V. Torque, speed and counts are from the ROBOTIS e-Manual, which
+# gives no rated torque. Measure the assumed figures before you trust a policy trained with them.
+format_version: 1
+name: xl430_w250
+stall_torque: 1.4      # N m
+no_load_speed: 5.97    # rad/s (57 rpm)
+stiffness: 5.0         # N m/rad, assumed: full torque at 16 degrees of error
+rotor_inertia: 0.012   # kg m^2, assumed
+friction: 0.04         # N m, assumed
+backlash: 0.009        # rad (0.5 degrees), assumed
+encoder_counts: 4096
+delay: 0.02            # s, assumed: one bus cycle from a reading until its answer acts
+min_voltage: 10.0      # V, our choice: a three-cell lithium battery is nearly empty there

@@ -1,0 +1,83 @@
+"""Calibrate servos that report their position. They stay limp, and the user turns each joint."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from spiderbot_rl.cli.servo_setup import Setup, ask
+from spiderbot_rl.errors import InputError, RunError
+from spiderbot_rl.hardware.bus import Bus
+from spiderbot_rl.hardware.calibration import JointCalibration
+from spiderbot_rl.hardware.commissioning import (
+    Address,
+    find_moved,
+    read_positions,
+    shift_positions,
+)
+from spiderbot_rl.hardware.encoders import Encoders
+
+
+def calibrate_by_hand(setup: Setup, names: Sequence[str]) -> None:
+    with setup.serial_buses() as buses:
+        servos = {name: sorted(bus.census()) for name, bus in buses.items()}
+        if not any(servos.values()):
+            raise InputError("No servo answers. `spiderbot servos scan` helps to find out why.")
+        ask("All servos will go limp. Prop the body up, with the legs free, and press Enter.")
+        for name, bus in buses.items():
+            bus.insist(bus.brand.torque, dict.fromkeys(servos[name], 0))
+            if any(bus.read_numbers(bus.brand.torque, servos[name]).values()):
+                raise RunError(f"A servo on {bus.port.path} keeps its torque. Cycle the power.")
+            bus.store(bus.brand.return_delay, _delayed(bus, servos[name]))
+        for name in names:
+            while (joint := _measure(setup, name, buses, servos)) is None:
+                pass
+            joint = _clear_of_wrap(setup, name, joint, buses[joint.bus])
+            setup.save_joint(name, joint)
+            print(f"{name}: id {joint.id} on {joint.bus}, sign {joint.sign:+}, zero {joint.zero:g}")
+
+
+def _delayed(bus: Bus, servos: Sequence[int]) -> dict[int, int]:
+    """No delay, for each servo that has one."""
+    delays = bus.read_numbers(bus.brand.return_delay, servos)
+    return {servo: 0 for servo, delay in delays.items() if delay}
+
+
+def _measure(
+    setup: Setup, name: str, buses: Mapping[str, Bus], servos: Mapping[str, list[int]]
+) -> JointCalibration | None:
+    robot, counts = setup.robot, setup.robot.servo.encoder_counts
+    stand = float(robot.stand_pose[robot.joint_names.index(name)])
+
+    def positions() -> dict[Address, float]:
+        return {
+            Address(bus_name, servo): position
+            for bus_name, bus in buses.items()
+            for servo, position in read_positions(bus, servos[bus_name], counts).items()
+        }
+
+    ask(f"Hold {name} as in the standing pose ({np.degrees(stand):.0f} degrees). Press Enter.")
+    before = positions()
+    way = setup.describe_positive(name)
+    ask(f"Turn {name} alone by about 30 degrees, so that the foot moves {way}. Press Enter.")
+    if (moved := find_moved(before, positions(), counts)) is None:
+        print("No servo clearly turned more than the others. Hold the leg's other joints still.")
+        return None
+    address, move = moved
+    if owner := setup.owner(*address, besides=name):
+        if ask(f"That servo is calibrated as {owner}. Was that wrong? [y/N]") not in ("y", "Y"):
+            return None
+        setup.save_joint(owner, None)
+    zero = round(before[address] - np.sign(move) * stand / robot.servo.resolution) % counts
+    return JointCalibration(bus=address.bus, id=address.id, sign=1 if move > 0 else -1, zero=zero)
+
+
+def _clear_of_wrap(setup: Setup, name: str, joint: JointCalibration, bus: Bus) -> JointCalibration:
+    """Where a servo cannot cross its encoder's wrap, move the wrap opposite the joint's range."""
+    alone = setup.calibration.model_copy(update={"joints": {name: joint}})
+    encoders, index = Encoders(setup.robot, alone), setup.robot.joint_names.index(name)
+    if not (bus.brand.offset and encoders.wraps[index]):
+        return joint
+    setup.save_joint(name, None)  # from here on, an earlier zero is wrong
+    shift = round(encoders.counts / 2 - encoders.middle[index])
+    shift_positions(bus, joint.id, shift, encoders.counts)
+    return joint.model_copy(update={"zero": (joint.zero + shift) % encoders.counts})

@@ -1,0 +1,91 @@
+"""Calibrate PWM servos, which report nothing: the user steers one at a time to two angles."""
+
+import math
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+
+from spiderbot_rl.cli.servo_setup import Setup, ask
+from spiderbot_rl.errors import RunError
+from spiderbot_rl.hardware.calibration import JointCalibration
+from spiderbot_rl.hardware.commissioning import Address
+from spiderbot_rl.hardware.pca9685 import CHANNELS, MAX_PULSE, MIN_PULSE, Board, open_boards
+
+CENTRE = (MIN_PULSE + MAX_PULSE) // 2  # microseconds
+STEP, STEP_TIME = 10, 0.02  # microseconds and s: about 45 degrees a second
+TURN = math.radians(30)
+PLAUSIBLE = (200, 1500)  # microseconds a radian; a servo with 180 degrees of travel has 640
+
+
+def calibrate_by_pulse(setup: Setup, names: Sequence[str]) -> None:
+    with ExitStack() as stack:
+        boards = open_boards(setup.calibration.buses, stack)
+        ask("All servos will go limp. Prop the body up, with the legs free, and press Enter.")
+        try:
+            for board in boards.values():
+                for channel in range(CHANNELS):
+                    board.stop(channel)
+                board.wake()
+            for name in names:
+                while (joint := _measure(setup, name, boards)) is None:
+                    pass
+                setup.save_joint(name, joint)
+                print(f"{name}: sign {joint.sign:+}, zero {joint.zero:g}, {joint.per_radian:g}/rad")
+        except OSError as error:
+            raise RunError(f"A PCA9685 fell silent: {error.strerror}. Check its wires.") from None
+
+
+def _measure(setup: Setup, name: str, boards: Mapping[str, Board]) -> JointCalibration | None:
+    if (address := _choose_channel(setup, name)) is None:
+        return None
+    robot, board, index = setup.robot, boards[address.bus], setup.robot.joint_names.index(name)
+    stand = float(robot.stand_pose[index])
+    turn = min(TURN, float(robot.upper[index]) - stand)
+    goal = f"{math.degrees(turn):.0f} degrees on, with the foot moving"
+    try:
+        board.send({address.id: CENTRE})
+        first = _steer(board, address.id, CENTRE, f"{name} as in the standing pose")
+        second = _steer(board, address.id, first, f"{name} {goal} {setup.describe_positive(name)}")
+    finally:
+        board.stop(address.id)
+    slope = (second - first) / turn
+    if not PLAUSIBLE[0] <= abs(slope) <= PLAUSIBLE[1]:
+        print(f"{abs(second - first)} microseconds for that turn is not plausible. Once more.")
+        return None
+    return JointCalibration(
+        bus=address.bus,
+        id=address.id,
+        sign=1 if slope > 0 else -1,
+        zero=round(first - slope * stand),
+        per_radian=round(abs(slope)),
+    )
+
+
+def _choose_channel(setup: Setup, name: str) -> Address | None:
+    """Channels are numbered on through the boards: the second one's are 16 to 31."""
+    every = [Address(bus, id) for bus in setup.calibration.buses for id in range(CHANNELS)]
+    free = [n for n, address in enumerate(every) if not setup.owner(*address, besides=name)]
+    if not free:
+        raise RunError(f"No channel is left for {name}. Add a board to --port.")
+    known = next((n for n in free if setup.owner(*every[n])), free[0])
+    text = ask(f"Which channel has {name}? It will jump to the middle of its travel. [{known}]")
+    text = text or str(known)
+    if text.isdecimal() and int(text) in free:
+        return every[int(text)]
+    print(f"'{text}' is not a free channel from 0 to {len(every) - 1}.")
+    return None
+
+
+def _steer(board: Board, channel: int, pulse: int, goal: str) -> int:
+    print(f"Bring {goal}. Type microseconds to add, such as 50 or -10, and Enter alone when done.")
+    while text := ask(f"{pulse}:"):
+        try:
+            wanted = min(max(pulse + int(text), MIN_PULSE), MAX_PULSE)
+        except ValueError:
+            print(f"'{text}' is not a whole number.")
+            continue
+        while pulse != wanted:
+            pulse += min(max(wanted - pulse, -STEP), STEP)
+            board.send({channel: pulse})
+            time.sleep(STEP_TIME)
+    return pulse

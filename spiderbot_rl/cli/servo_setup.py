@@ -1,0 +1,127 @@
+"""What the guided commands share: the robot, a calibration that is saved as it grows, prompts."""
+
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spiderbot_rl.errors import InputError, StopRequested, suggest
+from spiderbot_rl.hardware.bus import Bus, open_buses
+from spiderbot_rl.hardware.calibration import (
+    Calibration,
+    JointCalibration,
+    calibration_path,
+    read_calibration,
+    write_calibration,
+)
+from spiderbot_rl.hardware.servos import BRANDS, PWM
+from spiderbot_rl.robot.description import DEFAULT_ROBOT, load_robot
+from spiderbot_rl.settings import Tree, validate
+
+DEFAULT_HARDWARE = "feetech"
+NUDGE = 0.01  # rad
+
+
+def ask(prompt: str) -> str:
+    """Ctrl-C and the end of the input both stop the command, which has saved all it finished."""
+    try:
+        return input(f"{prompt} ").strip()
+    except (EOFError, KeyboardInterrupt):
+        print("\nStopped. Run the command again to go on from here.")
+        raise StopRequested from None
+
+
+class Setup:
+    """The flags are laid over the calibration file, if there is one yet."""
+
+    def __init__(
+        self, robot: str | None, file: Path | None, hardware: str | None, ports: str | None
+    ) -> None:
+        self.robot = load_robot(robot or DEFAULT_ROBOT)
+        self.path = calibration_path(self.robot, file)
+        tree: Tree = {"hardware": hardware or DEFAULT_HARDWARE, "buses": {}}
+        if self.path.exists():
+            tree = read_calibration(self.path).model_dump()
+        if hardware not in (None, tree["hardware"]):
+            raise InputError(
+                f"{self.path} is for {tree['hardware']}, not {hardware}. "
+                "Remove it, or name another file with --calibration."
+            )
+        if ports:
+            tree["buses"] = _with_ports(tree["buses"], ports)
+        self.calibration = validate(Calibration, tree, "Bad flag")
+        if not tree["buses"] and tree["hardware"] in (*BRANDS, PWM):
+            example = "/dev/i2c-1" if tree["hardware"] == PWM else "/dev/ttyUSB0"
+            raise InputError(f"{self.path} names no bus yet. Give one, as in --port {example}.")
+
+    def save(self, **changes: Any) -> None:
+        self.calibration = validate(Calibration, dict(self.calibration) | changes, self.path)
+        write_calibration(self.path, self.calibration)
+
+    def save_joint(self, name: str, joint: JointCalibration | None) -> None:
+        """None forgets the joint."""
+        joints = {**self.calibration.joints, name: joint}
+        self.save(joints={key: value for key, value in joints.items() if value})
+
+    def to_do(self, chosen: Sequence[str], done: Container[str]) -> list[str]:
+        """The joints that were asked for, or else those that are left."""
+        names = self.robot.joint_names
+        for name in chosen:
+            if name not in names:
+                raise InputError(f"{self.robot.name} has no joint '{name}'. {suggest(name, names)}")
+        return list(chosen) or [name for name in names if name not in done]
+
+    def owner(self, bus: str, servo: int, besides: str = "") -> str | None:
+        """The joint that this servo is calibrated for."""
+        for name, joint in self.calibration.joints.items():
+            if (joint.bus, joint.id) == (bus, servo) and name != besides:
+                return name
+        return None
+
+    @contextmanager
+    def serial_buses(self) -> Iterator[dict[str, Bus]]:
+        if (hardware := self.calibration.hardware) not in BRANDS:
+            raise InputError(
+                f"With {hardware} there are no servo ids to work on. "
+                "Go on to `spiderbot servos calibrate`."
+            )
+        buses = open_buses(BRANDS[hardware], self.calibration.buses)
+        try:
+            yield buses
+        finally:
+            for bus in buses.values():
+                bus.close()
+
+    def describe_positive(self, name: str) -> str:
+        """Where the foot of the standing robot goes when this joint's angle grows."""
+        robot, index = self.robot, self.robot.joint_names.index(name)
+        leg, nudge = index // robot.legs.joints_per_leg, NUDGE * np.eye(len(robot.lower))[index]
+        before, after = robot.foot_positions(robot.stand_pose + np.stack([0 * nudge, nudge]))
+        move = (after - before)[leg] @ robot.legs.frames[leg]
+        axis = int(np.abs(move).argmax())
+        return (
+            ("in, towards the body", "out, away from the body"),
+            ("clockwise round the body, from above", "anticlockwise round the body, from above"),
+            ("down", "up"),
+        )[axis][int(move[axis] > 0)]
+
+
+def _with_ports(buses: Tree, ports: str) -> Tree:
+    """The known buses keep their names and settings, in order, and further ports add buses."""
+    listed = ports.split(",")
+    if len(listed) < len(buses) or not all(listed):
+        raise InputError(f"--port is '{ports}'. Give a port for each bus, separated by commas.")
+    names = [*buses] or ["main"]
+    names += [f"bus{number + 1}" for number in range(len(names), len(listed))]
+    changed = {}
+    for name, port in zip(names, listed, strict=True):
+        device, _, address = port.partition("@")
+        changed[name] = buses.get(name, {}) | {"port": device}
+        if address:
+            try:
+                changed[name]["address"] = int(address, 0)
+            except ValueError:
+                raise InputError(f"'{address}' is not an address. Write it as 0x41.") from None
+    return changed

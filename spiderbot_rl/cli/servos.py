@@ -1,0 +1,78 @@
+"""The `servos` commands and their flags. Each imports what it needs when it runs."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer(
+    help="Find, number and calibrate the robot's servos.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+
+def _option(text: str, metavar: str, *names: str) -> typer.models.OptionInfo:
+    return typer.Option(*names, help=text, metavar=metavar, show_default=False)
+
+
+Hardware = Annotated[
+    str | None, _option("feetech (default), dynamixel, pca9685 or ros2_control.", "NAME")
+]
+Ports = Annotated[
+    str | None, _option("One for each bus, with commas. A PCA9685: /dev/i2c-1@0x41.", "DEVICE")
+]
+RobotName = Annotated[str | None, _option("A bundled robot, or its YAML file.", "NAME|FILE")]
+File = Annotated[Path | None, _option("Default: one under ~/.config/spiderbot_rl.", "FILE")]
+Joints = Annotated[
+    list[str] | None, _option("Do this joint alone, or again; may be repeated.", "NAME", "--joint")
+]
+
+
+@app.command()
+def scan(
+    hardware: Hardware = None,
+    port: Ports = None,
+    robot: RobotName = None,
+    calibration: File = None,
+    all_bauds: Annotated[bool, typer.Option("--all-bauds", help="Try every baud rate.")] = False,
+) -> None:
+    """List the servos that answer, and change nothing. The status is 1 if any is missing."""
+    from spiderbot_rl.cli.servo_ids import scan_buses
+    from spiderbot_rl.cli.servo_setup import Setup
+
+    raise typer.Exit(0 if scan_buses(Setup(robot, calibration, hardware, port), all_bauds) else 1)
+
+
+@app.command()
+def assign(
+    hardware: Hardware = None,
+    port: Ports = None,
+    robot: RobotName = None,
+    calibration: File = None,
+    joints: Joints = None,
+    from_id: Annotated[
+        int, typer.Option(min=0, max=252, metavar="N", help="The id that a new servo has now.")
+    ] = 1,
+) -> None:
+    """Give new servos their ids, one at a time. It goes on where it stopped."""
+    from spiderbot_rl.cli.servo_ids import assign_ids
+    from spiderbot_rl.cli.servo_setup import Setup
+
+    assign_ids(Setup(robot, calibration, hardware, port), joints or [], from_id)
+
+
+@app.command()
+def calibrate(
+    hardware: Hardware = None,
+    port: Ports = None,
+    robot: RobotName = None,
+    calibration: File = None,
+    joints: Joints = None,
+    imu: Annotated[str | None, _option("Also do the tilt test, on this topic.", "TOPIC")] = None,
+) -> None:
+    """Find each joint's servo, direction and zero. It goes on where it stopped."""
+    from spiderbot_rl.cli.servo_calibration import calibrate_robot
+    from spiderbot_rl.cli.servo_setup import Setup
+
+    calibrate_robot(Setup(robot, calibration, hardware, port), joints or [], imu)

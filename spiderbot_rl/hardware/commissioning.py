@@ -1,0 +1,94 @@
+"""Once-only work on serial servos: numbering them, and finding out which joint each one turns."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from spiderbot_rl.errors import RunError
+from spiderbot_rl.hardware.bus import STORE_TIME, Bus
+from spiderbot_rl.hardware.encoders import nearest_turn
+
+MIN_MOVE = 0.2  # rad that a joint must be turned to be recognised
+CLEAR_LEAD = 2.0  # times as far as any other joint
+OFFSET_SIGN = 1 << 11
+
+
+class Address(NamedTuple):
+    bus: str
+    id: int
+
+
+def answers(bus: Bus, servo: int) -> bool:
+    return bool(bus.read(bus.brand.model, [servo]))
+
+
+def find_baud(bus: Bus, servo: int) -> int | None:
+    """The rate at which this servo answers. The port is left at its own."""
+    usual = bus.port.baud
+    try:
+        for baud in dict.fromkeys([usual, bus.brand.factory_baud, *bus.brand.bauds]):
+            bus.port.set_baud(baud)
+            if answers(bus, servo):
+                return baud
+        return None
+    finally:
+        bus.port.set_baud(usual)
+
+
+def renumber(bus: Bus, old: int, baud: int, new: int) -> None:
+    """Give the servo that answers to `old` at `baud` a new id and the bus's rate, for good.
+
+    The id changes last, so that a servo whose change was cut short is still found as a new one.
+    """
+    brand, usual = bus.brand, bus.port.baud
+    try:
+        bus.port.set_baud(baud)
+        bus.insist(brand.torque, {old: 0})
+        bus.store(brand.return_delay, {old: 0})
+        if brand.lock:
+            bus.insist(brand.lock, {old: 0})
+        bus.insist(brand.baud, {old: brand.bauds[usual]})
+        bus.port.wait_until_sent(STORE_TIME)
+    finally:
+        bus.port.set_baud(usual)
+    with bus.unlocked([old, new]):
+        bus.insist(brand.id, {old: new})
+    if not answers(bus, new):
+        raise RunError(f"Servo {old} did not take id {new}. Check its cable, and try again.")
+
+
+def read_positions(bus: Bus, servos: list[int], counts: int) -> dict[int, float]:
+    """In counts, by id, of those that answer."""
+    found = bus.read(bus.brand.motion, servos)
+    position, _ = bus.brand.decode_motion(b"".join(found.values()), counts)
+    return dict(zip(found, position.tolist(), strict=True))
+
+
+def find_moved(
+    before: Mapping[Address, float], after: Mapping[Address, float], counts: int
+) -> tuple[Address, float] | None:
+    """The one servo that clearly turned, and by how many counts."""
+    both = [address for address in before if address in after]
+    moves = np.array([after[address] - before[address] for address in both])
+    moves -= nearest_turn(moves, counts)
+    second, first = np.sort(np.abs([0, 0, *moves]))[-2:]
+    if first < max(MIN_MOVE * counts / (2 * np.pi), CLEAR_LEAD * second):
+        return None
+    winner = int(np.abs(moves).argmax())
+    return both[winner], float(moves[winner])
+
+
+def shift_positions(bus: Bus, servo: int, shift: int, counts: int) -> None:
+    """Have a limp servo report, and take, positions that are `shift` counts higher from now on."""
+    register = bus.brand.offset
+    assert register
+    failure = RunError(f"Servo {servo} did not store its offset. Check its cable, and try again.")
+    if (word := bus.read_numbers(register, [servo]).get(servo)) is None:
+        raise failure
+    old = OFFSET_SIGN - word if word & OFFSET_SIGN else word
+    new = (old - shift + counts // 2) % counts - counts // 2
+    word = min(abs(new), OFFSET_SIGN - 1) | (OFFSET_SIGN if new < 0 else 0)
+    bus.store(register, {servo: word})
+    if bus.read_numbers(register, [servo]).get(servo) != word:
+        raise failure
