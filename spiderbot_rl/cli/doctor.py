@@ -49,6 +49,7 @@ def _policy(source: str | None, robot_source: str | None) -> str:
     policy, robot = load_pair(source, robot_source)
     rest = {"joint_position": robot.stand_pose, "joint_velocity": 0 * robot.stand_pose}
     rest |= {"orientation": np.eye(4)[3], "angular_velocity": np.zeros(3), "command": np.zeros(3)}
+    rest |= {"position": np.zeros(3), "linear_velocity": np.zeros(3)}
     times = []
     for _ in range(200):
         began = time.perf_counter()

@@ -22,6 +22,11 @@ from spiderbot_rl.settings import Tree, validate
 
 DEFAULT_HARDWARE = "feetech"
 NUDGE = 0.01  # rad
+WAYS = (  # against and along each axis of a leg's frame
+    ("inwards", "outwards"),
+    ("clockwise round the body, seen from above", "anticlockwise round the body, seen from above"),
+    ("down", "up"),
+)
 
 
 def ask(prompt: str) -> str:
@@ -100,12 +105,8 @@ class Setup:
         leg, nudge = index // robot.legs.joints_per_leg, NUDGE * np.eye(len(robot.lower))[index]
         before, after = robot.foot_positions(robot.stand_pose + np.stack([0 * nudge, nudge]))
         move = (after - before)[leg] @ robot.legs.frames[leg]
-        axis = int(np.abs(move).argmax())
-        return (
-            ("in, towards the body", "out, away from the body"),
-            ("clockwise round the body, from above", "anticlockwise round the body, from above"),
-            ("down", "up"),
-        )[axis][int(move[axis] > 0)]
+        main = [axis for axis in (2, 0, 1) if abs(move[axis]) >= np.abs(move).max() / 2]
+        return " and ".join(WAYS[axis][int(move[axis] > 0)] for axis in main)
 
 
 def _with_ports(buses: Tree, ports: str) -> Tree:

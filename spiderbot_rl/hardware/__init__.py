@@ -1,1 +1,1 @@
-"""Servo buses and their calibration."""
+"""Servo drivers, and the calibration that maps their counts to joint angles."""

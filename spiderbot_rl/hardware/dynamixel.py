@@ -1,4 +1,7 @@
-"""Dynamixel X servos, protocol 2.0: `FF FF FD 00 id length instruction parameters crc`."""
+"""Dynamixel X servos, protocol 2.0: `FF FF FD 00 id length instruction parameters crc`.
+
+The registers are those of the ROBOTIS e-Manual for the XL430-W250.
+"""
 
 from types import MappingProxyType
 

@@ -1,4 +1,4 @@
-"""The driver for PWM hobby servos on PCA9685 boards. Registers are from NXP's data sheet."""
+"""The driver for PWM hobby servos on PCA9685 boards."""
 
 import fcntl
 import time
