@@ -1,4 +1,4 @@
-"""Run a policy on a simulated robot, driven from cmd_vel."""
+"""Run a policy on a simulated, emulated or physical robot, driven from cmd_vel."""
 
 from launch import LaunchDescription
 from spiderbot_rl.nodes.ros2_launch import describe

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from threading import Event
 from typing import NamedTuple
 
 import pytest
@@ -24,6 +25,7 @@ DOMAINS = itertools.cycle(range(40 + 15 * (WORKER % 4), 55 + 15 * (WORKER % 4)))
 os.environ |= {
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
     "OMP_NUM_THREADS": "1",  # the other core is another worker's
+    "XDG_CONFIG_HOME": str(ROOT / "test" / "absent"),  # no real robot's calibration is found
     "GZ_IP": "127.0.0.1",
     "ORT_DISABLE_TELEMETRY": "1",
 }
@@ -127,9 +129,20 @@ def start(tmp_path, monkeypatch):
     yield start
     for job in jobs:
         print(job.output)
-        with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
+        with contextlib.suppress(ProcessLookupError):
             job.signal(signal.SIGINT)
+    for job in jobs:
+        with contextlib.suppress(subprocess.TimeoutExpired):
             job.finish(10)
         for pid in job.members():
             os.kill(pid, signal.SIGKILL)
         job.finish()
+
+
+@pytest.fixture
+def shell(start):
+    """A node in this process, in the test's ROS domain."""
+    from spiderbot_rl.nodes.shell import open_shell
+
+    with open_shell("test", Event()) as shell:
+        yield shell

@@ -3,9 +3,7 @@
 import itertools
 import os
 import signal
-import sys
 from pathlib import Path
-from threading import Event
 
 import numpy as np
 import pytest
@@ -13,68 +11,31 @@ from conftest import need, wait_until
 
 need("rclpy")
 
-from geometry_msgs.msg import Twist, TwistStamped
-from nav_msgs.msg import Odometry
-from rclpy.qos import qos_profile_sensor_data
+from geometry_msgs.msg import TwistStamped
+from graph import NODE, Operator, listen, parameters
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Imu, JointState
 from std_msgs.msg import Float32MultiArray
 
 from spiderbot_rl import Policy
 from spiderbot_rl.nodes.messages import joint_state, stamp_of, to_time
-from spiderbot_rl.nodes.shell import RELIABLE, open_shell
+from spiderbot_rl.nodes.shell import RELIABLE
 from spiderbot_rl.training.run_folder import RunFolder, read_checkpoint
 
-NODE = (sys.executable, "-m", "spiderbot_rl.nodes.executables")
 QUICK = "sim.robots=16 algo.batch=128"
 FOREVER = ["steps:=1000000000", f"set:={QUICK} stop_at_gate=false"]
 
 
-@pytest.fixture
-def shell(start):
-    with open_shell("test", Event()) as shell:
-        yield shell
-
-
-def listen(shell, kind, topic):
-    heard = []
-    shell.node.create_subscription(kind, topic, heard.append, qos_profile_sensor_data)
-    return heard
-
-
-def parameters(**values):
-    pairs = (("-p", f"{name}:={value}") for name, value in values.items())
-    return ["--ros-args", *itertools.chain(*pairs)]
-
-
-def drive(shell, odometry, publisher, command, seconds):
-    """The mean velocity after a second's settling, in simulated time."""
-    first, ticks = len(odometry), round(seconds / 0.02)
-    while len(odometry) < first + ticks:
-        if command is not None:
-            publisher.publish(command)
-        heard = len(odometry)
-        assert shell.spin_until(lambda heard=heard: len(odometry) > heard + 4, 60)
-    twists = [message.twist.twist for message in odometry[first + 50 :]]
-    return np.mean([[t.linear.x, t.linear.y, t.angular.z] for t in twists], axis=0)
-
-
-def twist(forward=0.0, left=0.0, turn=0.0):
-    message = Twist()
-    message.linear.x, message.linear.y, message.angular.z = forward, left, turn
-    return message
-
-
 def test_the_deployed_robot_follows_cmd_vel_and_stops_without_it(start, shell):
     job = start("launch", "deploy", "sim:=mujoco")
-    odometry = listen(shell, Odometry, "ground_truth/odom")
-    targets = listen(shell, JointState, "joint_targets")
-    publisher = shell.node.create_publisher(Twist, "cmd_vel", 1)
-    assert shell.spin_until(lambda: odometry and targets and publisher.get_subscription_count(), 60)
-    for command in [(0.2, 0.0, 0.0), (0.0, -0.15, 0.0), (0.0, 0.0, 0.5)]:
-        error = drive(shell, odometry, publisher, twist(*command), 3.5) - command
-        assert (np.abs(error) < [0.05, 0.05, 0.1]).all()
-    assert np.abs(drive(shell, odometry, publisher, None, 2)).max() < 0.02
+    operator, targets = Operator(shell), listen(shell, JointState, "joint_targets")
+    operator.wait(lambda: targets)
+    operator.follows((0.2, 0, 0))
+    operator.follows((0, -0.1, 0.4))
+    assert np.abs(operator.drive(None, 1.5)).max() < 0.02
+    assert operator.modes == ["walk"]
+    operator.insist("estop")
+    operator.wait(lambda: operator.height < 0.1)
     assert stamp_of(targets[-1].header) % 20_000_000 == 0
 
     libraries = Path(f"/proc/{job.member('policy_node')}/maps").read_text()
@@ -90,11 +51,7 @@ def test_the_deployed_robot_follows_cmd_vel_and_stops_without_it(start, shell):
 def test_the_deployed_robot_walks_in_other_engines(start, shell, engine):
     need(engine)
     job = start("launch", "deploy", f"sim:={engine}")
-    odometry = listen(shell, Odometry, "ground_truth/odom")
-    publisher = shell.node.create_publisher(Twist, "cmd_vel", 1)
-    assert shell.spin_until(lambda: odometry and publisher.get_subscription_count(), 60)
-    error = drive(shell, odometry, publisher, twist(0.15, 0.0, 0.4), 3.5) - [0.15, 0, 0.4]
-    assert (np.abs(error) < [0.05, 0.05, 0.1]).all()
+    Operator(shell).follows((0.15, 0, 0.4))
     os.kill(job.member("sim_node"), signal.SIGKILL)
     assert job.finish() == 1
     wait_until(lambda: not job.members())

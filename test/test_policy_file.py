@@ -78,7 +78,7 @@ def fly(pilot, stamps, command=None, imu=True):
         if command is not None:
             pilot.set_command(np.array(command))
         targets.append(pilot.answer(stamp, np.zeros(32), None))
-    return np.array([target for target in targets if target is not None])
+    return np.array([tick.target for tick in targets if tick])
 
 
 @pytest.mark.parametrize("rate", [50, 70, 100, 333])

@@ -19,8 +19,8 @@ sim:
   robots: 64
 
 when:
-  unbatched:              # PyBullet and Gazebo: steps are dear, so each is studied harder
-    algo: {batch: 256, epochs: 8, minibatches: 2, averaging: 0.1}
+  unbatched:              # PyBullet, Gazebo, a real robot: steps are dear, so study them harder
+    algo: {batch: 250, epochs: 8, minibatches: 2, averaging: 0.1}
     task: {command_seconds: 1}
     evaluate_every: 48000
   goal:

@@ -59,8 +59,11 @@ class GaussianActor(StochasticActor):
         normal = self._distribution(outputs)
         return Rating(normal.log_prob(action).sum(-1), normal.entropy().sum(-1))
 
+    def std(self) -> Tensor:
+        return self.log_std.clamp(*LOG_STD_RANGE).exp()
+
     def _distribution(self, mean: Tensor) -> Normal:
-        return Normal(mean, self.log_std.clamp(*LOG_STD_RANGE).exp(), validate_args=False)
+        return Normal(mean, self.std(), validate_args=False)
 
 
 class CategoricalActor(StochasticActor):

@@ -15,7 +15,7 @@ from spiderbot_rl.agents.actors import CategoricalActor, GaussianActor, Stochast
 from spiderbot_rl.agents.adam import Adam, descend
 from spiderbot_rl.agents.choices import Head
 from spiderbot_rl.agents.networks import LegNetwork, NetworkConfig, move_towards
-from spiderbot_rl.agents.protocol import Agent, AlgoConfig
+from spiderbot_rl.agents.protocol import Actor, Agent, AlgoConfig
 from spiderbot_rl.agents.rollout import Rollout, estimate_advantages
 from spiderbot_rl.tasks.protocol import Spaces, Step
 
@@ -82,6 +82,10 @@ class PolicyGradient(Agent):
         if self._team:
             step = step._replace(reward=step.reward.mean(1, keepdim=True))
         return self._update() if self._rollout.add(observation, action, step) else {}
+
+    def behaviour(self) -> tuple[Actor, list[float]]:
+        assert isinstance(self.explorer, GaussianActor)
+        return self.explorer, self.explorer.std().tolist()
 
     def value(self, observation: Tensor) -> Tensor:
         """(B, L). The network predicts a mean reward, which is near 1 whatever the discount."""

@@ -9,6 +9,8 @@ from torch import Tensor, nn
 from spiderbot_rl.settings import Settings
 from spiderbot_rl.tasks.protocol import Step
 
+EXPLORING_STD = 0.2  # of the actions, for an algorithm that can learn from any
+
 
 class AlgoConfig(Settings):
     """Each algorithm's settings extend this."""
@@ -46,6 +48,10 @@ class Agent(ABC):
     @abstractmethod
     def learn(self, observation: Tensor, action: Tensor, step: Step) -> dict[str, float]:
         """Take in the outcome of the last `act`. Give the losses, if that led to an update."""
+
+    def behaviour(self) -> tuple[Actor, list[float]]:
+        """For a robot that explores by itself: an actor, and the spread of its joints' noise."""
+        return self.actor, [EXPLORING_STD]
 
     def state_dict(self) -> dict[str, Any]:
         return {name: part.state_dict() for name, part in self.parts.items()}

@@ -1,13 +1,15 @@
 """The commands and their flags. Each imports what it needs when it runs, so all start quickly."""
 
 import json
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from rich.console import Console
 
-from spiderbot_rl.errors import InputError, reporting_errors
+from spiderbot_rl.cli import servos
+from spiderbot_rl.errors import InputError, reporting_errors, suggest
 from spiderbot_rl.process import stop_on_signal, usable_cores
 from spiderbot_rl.robot.servo import MAX_DELAY
 
@@ -18,6 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(servos.app, name="servos")
 
 
 def _option(text: str, metavar: str, *names: str) -> typer.models.OptionInfo:
@@ -139,7 +142,7 @@ def compare(
 
 @app.command()
 def launch(
-    graph: Annotated[str, typer.Argument(help="train_sim or deploy.")],
+    graph: Annotated[str, typer.Argument(help="train_sim, train_real or deploy.")],
     arguments: Annotated[list[str] | None, typer.Argument(metavar="[NAME:=VALUE]...")] = None,
 ) -> None:
     """Start the same nodes as `ros2 launch`, on a machine without that command."""
@@ -149,11 +152,36 @@ def launch(
 
 
 @app.command()
-def doctor() -> None:
+def request(
+    name: Annotated[str, typer.Argument(help="stand, walk, sit, estop or clear_estop.")],
+    namespace: Annotated[str, _option("The robot's. Default: none.", "NAME")] = "",
+) -> None:
+    """Ask a launched robot's supervisor for a mode. The exit status is 1 if it refuses."""
+    from spiderbot_rl.control.supervisor import REQUESTS
+    from spiderbot_rl.nodes.service_call import ask
+    from spiderbot_rl.nodes.shell import open_shell
+
+    if name not in REQUESTS:
+        raise InputError(f"There is no request called '{name}'. {suggest(name, REQUESTS)}")
+    service = "/".join(["", *filter(None, namespace.split("/")), name])
+    os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
+    with stop_on_signal() as stop, open_shell("operator", stop) as shell:
+        granted, answer = ask(shell, service)
+    print(answer)
+    raise typer.Exit(0 if granted else 1)
+
+
+@app.command()
+def doctor(
+    robot: RobotOption = None,
+    policy: Annotated[str | None, _option("The one to time.", "FILE|DIR")] = None,
+    calibration: Annotated[Path | None, _option("For timing the servo bus.", "FILE")] = None,
+    port: Annotated[str | None, _option("In place of the calibration's.", "DEVICE")] = None,
+) -> None:
     """Check this installation, and say how to mend it."""
     from spiderbot_rl.cli.doctor import examine
 
-    raise typer.Exit(0 if examine() else 1)
+    raise typer.Exit(0 if examine(robot, policy, calibration, port) else 1)
 
 
 def main() -> None:

@@ -34,6 +34,13 @@ def load_pair(policy_source: str | None, robot_source: str | None) -> tuple[Poli
     return fit_policy(policy, robot), robot
 
 
+def find_robot(robot_source: str | None, policy_source: str | None) -> Robot:
+    """The robot that is asked for, else the policy's, else the default."""
+    if policy_source and not robot_source:
+        return load_pair(policy_source, None)[1]
+    return load_robot(robot_source or DEFAULT_ROBOT)
+
+
 def robot_of_run(folder: Path) -> Robot:
     file = folder / CONFIG_FILE
     tree = read_yaml(file)

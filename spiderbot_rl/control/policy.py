@@ -1,5 +1,6 @@
 """Load and run a policy file. This needs neither torch nor a simulator."""
 
+import hashlib
 import json
 import os
 from collections.abc import Mapping
@@ -50,6 +51,7 @@ class Policy:
         else:
             path = find_policy(source)
             self._name, data = str(path), read_bytes(path, MAX_POLICY_BYTES)
+        self._digest = hashlib.sha256(data).hexdigest()
         self._session = _open_session(data, self._name)
         self.info = _read_info(self._session, self._name)
         self._widths: dict[str, int] = {
@@ -82,6 +84,10 @@ class Policy:
             target, self._state = self._session.run(["joint_target", "next_state"], feed)
         return np.asarray(target[:, self._scatter])
 
+    def _next_state(self) -> np.ndarray:
+        """What the first robot's next step will take as its state."""
+        return np.zeros(self._state_size or 0) if self._state is None else self._state[0]
+
     def _rows(self, name: str, values: Mapping[str, ArrayLike]) -> np.ndarray:
         width = self._widths[name]
         rows = np.atleast_2d(np.asarray(values.get(name, ()), np.float32))
@@ -109,6 +115,26 @@ def fit_policy(policy: Policy, robot: Robot) -> Policy:
         f"{policy._name} was made for robot '{info.robot}' and does not fit '{robot.name}': "
         f"{cause}. Name the robot that it was trained for, or train a policy for this one."
     )
+
+
+def identify(policy: Policy) -> str:
+    """JSON: the file's metadata, its name and its SHA-256."""
+    return json.dumps(
+        {**policy.info.model_dump(mode="json"), "file": policy._name, "sha256": policy._digest}
+    )
+
+
+def check_sensors(policy: Policy, hardware: str | None) -> Policy:
+    """Refuse a policy that needs what this hardware cannot measure. None is a simulator."""
+    remedies = dict.fromkeys(("position", "linear_velocity"), "--set task.observation=onboard")
+    if hardware == "pca9685":
+        remedies |= dict.fromkeys(("joint_position", "joint_velocity"), "--config no_feedback")
+    if hardware and (lacking := [name for name in remedies if name in policy.inputs]):
+        raise InputError(
+            f"{policy._name} needs {name_some(lacking)}, which {hardware} hardware cannot supply. "
+            f"Train one with {remedies[lacking[0]]}."
+        )
+    return policy
 
 
 def find_policy(source: str | os.PathLike[str] | None) -> Path:

@@ -1,49 +1,28 @@
-"""env_node: the task. Actions in, transitions out."""
+"""env_node: the task, in lock-step with a simulator or in real time on a robot."""
 
-from contextlib import closing
+from pydantic import NonNegativeInt
 
-import torch
-
-from spiderbot_rl.errors import InputError
-from spiderbot_rl.nodes.lockstep import EnvServer
-from spiderbot_rl.nodes.session import SESSION, SessionFollower
+from spiderbot_rl.nodes.messages import LEG_ODOMETRY
 from spiderbot_rl.nodes.shell import Shell
-from spiderbot_rl.nodes.sim_topics import FramePublisher, TopicSimulator
-from spiderbot_rl.settings import Settings, validate
-from spiderbot_rl.sim.protocol import Simulator
-from spiderbot_rl.sim.simulator import SimulatedRobots
-from spiderbot_rl.tasks.config import TaskConfig
-from spiderbot_rl.tasks.env import TaskEnv
+from spiderbot_rl.settings import Settings
 
 
 class Parameters(Settings):
     # True: hold a batch of robots, and mirror the first. False: drive one robot by its topics.
     simulate: bool = True
     gui: bool = False
+    # Given, it practises on that servo_node's robot in real time, and needs no torch.
+    hardware: str | None = None
+    odometry: str = LEG_ODOMETRY
+    seed: NonNegativeInt = 0
 
 
 def serve(shell: Shell) -> int:
     given = shell.parameters(Parameters)
-    follower = SessionFollower(shell)
-    session = follower.session
-    robot, task = session.build_robot(), validate(TaskConfig, session.task, SESSION)
-    torch.set_num_threads(1)
+    if given.hardware:
+        from spiderbot_rl.nodes.real_env import practise
 
-    simulator: Simulator
-    if given.simulate:
-        simulator = SimulatedRobots(robot, session.sim, session.seed, shell.stop, given.gui)
-    elif session.sim.robots == 1:
-        simulator = TopicSimulator(shell, robot)
-    else:
-        raise InputError("The joint topics carry one robot. Set sim.robots to 1.")
-    mirror = FramePublisher(shell, robot) if given.simulate else None
+        return practise(shell, given.hardware, given.odometry, given.seed)
+    from spiderbot_rl.nodes.simulated_env import simulate
 
-    with closing(TaskEnv(robot, task, simulator, session.seed)) as env:
-        server = EnvServer(shell, session, env, env.spaces)
-        while True:
-            shell.spin_until(lambda: server.pending is not None or follower.finished())
-            if follower.finished():
-                return 0
-            server.serve_pending()
-            if mirror:
-                mirror.advance(env.frame)
+    return simulate(shell, given.simulate, given.gui)

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import secrets
 import sys
 import tempfile
 from collections.abc import Callable, Mapping
@@ -10,7 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spiderbot_rl.control.pairing import CONFIG_FILE, load_pair
-from spiderbot_rl.errors import InputError, suggest
+from spiderbot_rl.control.policy import check_sensors
+from spiderbot_rl.errors import InputError, name_some, suggest
 from spiderbot_rl.files import user_path
 from spiderbot_rl.process import LAUNCHED
 from spiderbot_rl.settings import read_yaml, validate
@@ -39,14 +41,29 @@ class Plan(NamedTuple):
     environment: dict[str, str]
 
 
+HARDWARE_KINDS = ("feetech", "dynamixel", "pca9685", "ros2_control", "emulated")
 SIM_TIME = {"use_sim_time": True}
 COMMON = {
-    "sim": "Physics engine: mujoco (default), pybullet or gazebo",
-    "gui": "true to show the engine's own window",
     "robot": "A bundled robot's name, or a robot's YAML file",
     "seed": "Default: 0",
+    "gui": "true to show the simulator's own window",
     "network": "true to let other machines see the nodes, as far as ROS is set to",
     "namespace": "For the nodes and their topics. Default: none, unless another graph runs there",
+}
+SIMULATED = {"sim": "Physics engine: mujoco (default), pybullet or gazebo"}
+HARDWARE = {
+    "hardware": f"The servos: {', '.join(HARDWARE_KINDS)}",
+    "calibration": "Default: the robot's file in ~/.config/spiderbot_rl/",
+    "port": "In place of the calibration's; with commas for several buses",
+    "imu": "The IMU's topic. Default: imu/data",
+    "shadow": "true to run everything but send the servos nothing",
+    "joints": "The joints of the ros2_control controller, in its order, with commas",
+    "protocol": "Of the emulated servos: feetech (default) or dynamixel",
+    "faults": "Of the emulated servos, as YAML, such as {corrupt: 0.01}",
+}
+PRACTISING = {
+    "odometry": "The Odometry topic that the reward rests on. Default: odom, the legs' own",
+    "part": "robot or learner, to run only that part on this computer. Default: both",
 }
 TRAINING = {
     "task": "What to learn. Default: walk",
@@ -64,6 +81,7 @@ DRIVING = {
     "policy": "An .onnx file or a run folder. Default: the pretrained policy",
     "stamped_cmd_vel": "true if cmd_vel is a TwistStamped",
     "cmd_vel_timeout": "Seconds after which a command lapses. Default: 0.5",
+    "noise": "rad of exploration noise on the joint targets while it walks. Default: 0",
 }
 
 
@@ -100,19 +118,68 @@ def _train_sim(arguments: Arguments) -> list[NodeSpec]:
     ]
 
 
-def _deploy(arguments: Arguments) -> list[NodeSpec]:
-    # Bad input is refused here, once, and not by each node.
-    _engine(arguments)
-    load_pair(arguments.get("policy") or None, arguments.get("robot") or None)
+def _physical_robot(arguments: Arguments) -> list[NodeSpec]:
+    hardware = arguments.get("hardware") or HARDWARE_KINDS[0]
+    if hardware not in HARDWARE_KINDS:
+        raise InputError(f"There is no hardware '{hardware}'. {suggest(hardware, HARDWARE_KINDS)}")
+    robot = _pick(arguments, "robot", "policy")
+    servos = _pick(arguments, "calibration", "port", "imu", "shadow", "joints") | robot
+    servos["hardware"] = hardware
+    emulation = _pick(arguments, "protocol", "faults", "gui")
+    if hardware != "emulated":
+        if emulation:
+            raise InputError(f"{name_some(emulation)}: only with hardware:=emulated. Leave it out.")
+        return [NodeSpec("servo_node", servos)]
+    require_engine(DEFAULT_ENGINE, _switch(arguments, "gui"))
+    unused = Path(tempfile.gettempdir()) / f"spiderbot-{secrets.token_hex(6)}"
+    port = {"port": arguments.get("port") or str(unused)}
     return [
-        NodeSpec("sim_node", _pick(arguments, "sim", "gui", "robot", "seed", "policy") | SIM_TIME),
-        NodeSpec("policy_node", _pick(arguments, *DRIVING) | SIM_TIME),
+        NodeSpec("servo_node", {"imu": "imu/sensor", **servos, **port}),
+        NodeSpec("emulator_node", {**emulation, **robot, **port, **_pick(arguments, "seed")}),
     ]
 
 
+def _deploy(arguments: Arguments) -> list[NodeSpec]:
+    # Bad input is refused here, once, and not by each node.
+    policy, _ = load_pair(arguments.get("policy") or None, arguments.get("robot") or None)
+    check_sensors(policy, arguments.get("hardware") or None)
+    driving = _pick(arguments, "hardware", "seed", *DRIVING)
+    if arguments.get("hardware"):
+        if arguments.get("sim"):
+            raise InputError("A robot is either `sim` or `hardware`. Leave one of them out.")
+        return [*_physical_robot(arguments), NodeSpec("policy_node", driving)]
+    if stray := _pick(arguments, *HARDWARE):
+        raise InputError(f"{name_some(stray)}: only with `hardware`. Add that, or leave it out.")
+    _engine(arguments)
+    return [
+        NodeSpec("sim_node", _pick(arguments, "sim", "gui", "robot", "seed", "policy") | SIM_TIME),
+        NodeSpec("policy_node", driving | SIM_TIME),
+    ]
+
+
+def _train_real(arguments: Arguments) -> list[NodeSpec]:
+    part = arguments.get("part", "")
+    if part not in ("", "robot", "learner"):
+        raise InputError(f"part is '{part}'. Write part:=robot or part:=learner.")
+    run = arguments.get("resume") or arguments.get("init")
+    if part != "robot" and not run:
+        raise InputError(
+            "Random weights would thrash the robot about. Train in simulation first, and give "
+            "that run as init:=DIR."
+        )
+    training = _pick(arguments, "robot", "seed", *TRAINING) | {"real": True}
+    learner = [NodeSpec("learner_node", training)]
+    if part == "learner":
+        return learner
+    robot = _physical_robot({**arguments, "policy": run or ""})
+    task = _pick(arguments, "odometry", "seed") | {"hardware": robot[0].parameters["hardware"]}
+    return [*learner * (part != "robot"), NodeSpec("env_node", task), *robot]
+
+
 GRAPHS = {
-    "train_sim": Graph(COMMON | TRAINING, _train_sim),
-    "deploy": Graph(COMMON | DRIVING, _deploy),
+    "train_sim": Graph(COMMON | SIMULATED | TRAINING, _train_sim),
+    "train_real": Graph(COMMON | HARDWARE | TRAINING | PRACTISING, _train_real),
+    "deploy": Graph(COMMON | SIMULATED | HARDWARE | DRIVING, _deploy),
 }
 
 

@@ -7,6 +7,7 @@ from threading import Event
 
 from spiderbot_rl.errors import InputError
 from spiderbot_rl.nodes.lockstep import WRAP, TopicEnv
+from spiderbot_rl.nodes.real_experience import RealExperience
 from spiderbot_rl.nodes.session import Session
 from spiderbot_rl.nodes.shell import Shell
 from spiderbot_rl.settings import Settings
@@ -14,6 +15,7 @@ from spiderbot_rl.tasks.env import metric_names
 from spiderbot_rl.tasks.interface import Interface
 from spiderbot_rl.training import job
 from spiderbot_rl.training.config import user_settings
+from spiderbot_rl.training.experience import Experience, Interaction
 from spiderbot_rl.training.learner import Learner
 
 
@@ -34,6 +36,7 @@ class Parameters(Settings):
     config: Path | None = None
     set: str = ""
     robots: int | None = None  # how many the environment holds, where that is not a choice
+    real: bool = False  # learn from a real robot's episodes, and not in lock-step
 
 
 def serve(shell: Shell) -> int:
@@ -42,12 +45,16 @@ def serve(shell: Shell) -> int:
         assignments = shlex.split(given.set)
     except ValueError as error:
         raise InputError(f"Bad parameter: set: {error}. Close the quote.") from None
-    flags = given.model_dump(exclude={"out", "resume", "config", "set", "robots"})
+    flags = given.model_dump(exclude={"out", "resume", "config", "set", "robots", "real"})
+    if given.real and not given.resume:
+        flags["experience"] = "real"
     if given.robots:
         assignments.append(f"sim.robots={given.robots}")
     user = user_settings(flags, given.config, assignments)
 
-    def open_env(learner: Learner, stop: Event) -> TopicEnv:
+    def open_experience(learner: Learner, stop: Event) -> Experience:
+        if given.real:
+            return RealExperience(shell, learner)
         config, robot = learner.config, learner.robot
         session = Session(
             id=secrets.randbelow(WRAP),
@@ -58,6 +65,6 @@ def serve(shell: Shell) -> int:
             task=config.task.model_dump(mode="json"),
         )
         spaces = Interface(robot, config.task).spaces
-        return TopicEnv(shell, session, spaces, metric_names(config.task))
+        return Interaction(learner, TopicEnv(shell, session, spaces, metric_names(config.task)))
 
-    return job.train(user, given.out, given.resume, shell.stop, open_env)
+    return job.train(user, given.out, given.resume, shell.stop, open_experience, given.real)

@@ -1,19 +1,26 @@
 """Arrays to and from the standard messages. Stamps are whole nanoseconds."""
 
+import json
 from array import array
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import Imu, JointState
-from std_msgs.msg import Header
+from std_msgs.msg import Float64MultiArray, Header, MultiArrayDimension, String
 
+from spiderbot_rl.errors import InputError
 from spiderbot_rl.robot.description import SensorNoise
+from spiderbot_rl.robot.rotations import unit_quaternion
+from spiderbot_rl.settings import ModelT, check_version, validate
 
 JOINT_STATES, IMU, JOINT_TARGETS, CMD_VEL = "joint_states", "imu/data", "joint_targets", "cmd_vel"
 ODOMETRY = "ground_truth/odom"
+LEG_ODOMETRY, MODE, DESCRIPTION = "odom", "mode", "robot_description"
+POLICY_STEPS, POLICY_INFO = "policy/steps", "policy/info"
+COMMANDS = "forward_position_controller/commands"
 NANOSECONDS = 10**9
 
 
@@ -57,6 +64,38 @@ def imu_message(
     imu.angular_velocity_covariance[::4] = noise.angular_velocity**2
     imu.linear_acceleration_covariance[0] = -1  # REP 145: not measured
     return imu
+
+
+def read_imu(message: Imu) -> tuple[np.ndarray, np.ndarray] | None:
+    """The orientation and the angular velocity, or None if it lacks either."""
+    orientation = unit_quaternion(get_vector(message.orientation, "xyzw"))
+    spin = get_vector(message.angular_velocity)
+    if orientation is None or message.orientation_covariance[0] == -1:
+        return None
+    return (orientation, spin) if np.isfinite(spin).all() else None
+
+
+def labelled_array(parts: Mapping[str, np.ndarray]) -> Float64MultiArray:
+    """The parts end to end, with a dimension that gives each one's name and size."""
+    message = Float64MultiArray()
+    message.layout.dim = [MultiArrayDimension(label=k, size=v.size) for k, v in parts.items()]
+    values = np.concatenate([part.ravel() for part in parts.values()], dtype=float)
+    message.data = array("d", values.tobytes())
+    return message
+
+
+def split_array(message: Float64MultiArray) -> dict[str, np.ndarray]:
+    labels, sizes = ([getattr(part, k) for part in message.layout.dim] for k in ("label", "size"))
+    return dict(zip(labels, np.split(np.array(message.data), np.cumsum(sizes)[:-1]), strict=True))
+
+
+def read_json(model: type[ModelT], message: String, topic: str) -> ModelT:
+    try:
+        tree = dict(json.loads(message.data))
+    except (TypeError, ValueError):
+        raise InputError(f"{topic} holds no JSON object. Stop what publishes it.") from None
+    check_version(tree, 1, topic)
+    return validate(model, tree, topic)
 
 
 def odometry_message(

@@ -1,88 +1,65 @@
 """policy_node: runs a policy file. Sensors and cmd_vel in, joint targets out."""
 
+import gc
+from typing import Any
+
 import numpy as np
 from geometry_msgs.msg import Twist, TwistStamped
-from nav_msgs.msg import Odometry
-from pydantic import PositiveFloat
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
+from rcl_interfaces.msg import SetParametersResult
 from rclpy.qos import qos_profile_sensor_data
-from sensor_msgs.msg import Imu, JointState
 
+from spiderbot_rl.control.exploration import NoiseShape
 from spiderbot_rl.control.pilot import Pilot
-from spiderbot_rl.control.policy import Policy
-from spiderbot_rl.errors import name_some
-from spiderbot_rl.nodes.messages import (
-    CMD_VEL,
-    IMU,
-    JOINT_STATES,
-    JOINT_TARGETS,
-    NANOSECONDS,
-    ODOMETRY,
-    by_name,
-    get_vector,
-    joint_state,
-    stamp_of,
-)
-from spiderbot_rl.nodes.shell import RELIABLE, Shell
+from spiderbot_rl.control.policy import Policy, check_sensors
+from spiderbot_rl.errors import InputError
+from spiderbot_rl.nodes.messages import CMD_VEL
+from spiderbot_rl.nodes.pilot_topics import PilotTopics
+from spiderbot_rl.nodes.shell import Shell
 from spiderbot_rl.settings import Settings
 
 
 class Parameters(Settings):
-    policy: str | None = None
+    policy: str | None = None  # setting it while the robot stands loads another
+    hardware: str | None = None  # on which a policy that needs other sensors is refused
     stamped_cmd_vel: bool = False
     cmd_vel_timeout: PositiveFloat = 0.5  # s
+    noise: NonNegativeFloat = 0.0  # rad on the targets, for a recording to learn from
+    seed: NonNegativeInt = 0
 
 
 class PolicyNode:
     def __init__(self, shell: Shell, given: Parameters) -> None:
-        policy = Policy(given.policy)
-        self._shell, self._joints = shell, policy.info.joint_names
-        self._pilot = Pilot(policy, given.cmd_vel_timeout)
-        self._publisher = shell.node.create_publisher(JointState, JOINT_TARGETS, RELIABLE)
-        if self._pilot.needs_truth:
-            shell.node.create_subscription(
-                Odometry, ODOMETRY, self._on_truth, qos_profile_sensor_data
-            )
-            shell.warn(f"This policy needs position and linear_velocity, from {ODOMETRY}")
-        # The IMU comes first: of two messages that are waiting, the executor takes it first.
-        for kind, topic, callback in (
-            (Imu, IMU, self._on_imu),
-            (TwistStamped if given.stamped_cmd_vel else Twist, CMD_VEL, self._on_command),
-            (JointState, JOINT_STATES, self._on_joints),
-        ):
-            shell.node.create_subscription(kind, topic, callback, qos_profile_sensor_data)
-        shell.heard(IMU)
-        shell.heard(JOINT_STATES)
+        self._hardware, node = given.hardware, shell.node
+        self._noise = NoiseShape(std=(given.noise,)) if given.noise else None
+        policy = check_sensors(Policy(given.policy), given.hardware)
+        self._pilot = Pilot(policy, given.cmd_vel_timeout, self._noise, given.seed)
+        kind = TwistStamped if given.stamped_cmd_vel else Twist
+        node.create_subscription(kind, CMD_VEL, self._on_command, qos_profile_sensor_data)
+        self._topics = PilotTopics(shell, self._pilot)
+        if not node.has_parameter("policy"):
+            node.declare_parameter("policy", "")
+        node.add_on_set_parameters_callback(self._on_parameters)
 
     def _on_command(self, message: Twist | TwistStamped) -> None:
         twist = message.twist if isinstance(message, TwistStamped) else message
         self._pilot.set_command(np.array([twist.linear.x, twist.linear.y, twist.angular.z]))
 
-    def _on_truth(self, message: Odometry) -> None:
-        pose, twist = message.pose.pose, message.twist.twist
-        self._pilot.set_truth(get_vector(pose.position), get_vector(twist.linear))
-
-    def _on_imu(self, message: Imu) -> None:
-        if message.orientation_covariance[0] == -1:
-            self._shell.warn(f"{IMU} has no orientation. Add a filter, such as imu_filter_madgwick")
-            return
-        motion = get_vector(message.orientation, "xyzw"), get_vector(message.angular_velocity)
-        if self._pilot.set_imu(stamp_of(message.header) / NANOSECONDS, *motion):
-            self._shell.heard(IMU)
-
-    def _on_joints(self, message: JointState) -> None:
-        position = by_name(message, "position", self._joints)
-        if position is None:
-            if missing := [name for name in self._joints if name not in message.name]:
-                self._shell.warn(f"{JOINT_STATES} lacks the policy's joints {name_some(missing)}")
-            return
-        stamp, velocity = stamp_of(message.header), by_name(message, "velocity", self._joints)
-        target = self._pilot.answer(stamp / NANOSECONDS, position, velocity)
-        if target is not None:
-            self._shell.heard(JOINT_STATES)
-            self._publisher.publish(joint_state(stamp, self._joints, position=target))
+    def _on_parameters(self, parameters: list[Any]) -> SetParametersResult:
+        try:
+            if [parameter.name for parameter in parameters] != ["policy"]:
+                raise InputError("Only `policy` can change while the node runs.")
+            if self._topics.mode in (None, "walk") and self._pilot.command.any():
+                raise InputError("The robot is walking. Stop it first.")
+            policy = check_sensors(Policy(str(parameters[0].value) or None), self._hardware)
+            self._pilot.take(policy, self._noise)
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)
 
 
 def serve(shell: Shell) -> int:
     PolicyNode(shell, shell.parameters(Parameters))
+    gc.freeze()  # a full collection of all that was imported would take a whole period
     shell.spin_until(lambda: False)
     return 0

@@ -1,15 +1,14 @@
 """The learner announces what to simulate, so that no other node needs its files or settings."""
 
-import json
 from typing import Any, Literal
 
 from std_msgs.msg import String
 
-from spiderbot_rl.errors import InputError
+from spiderbot_rl.nodes.messages import read_json
 from spiderbot_rl.nodes.shell import LATCHED, Shell
 from spiderbot_rl.robot.description import Robot, RobotConfig
 from spiderbot_rl.robot.urdf import Urdf
-from spiderbot_rl.settings import Settings, check_version, validate
+from spiderbot_rl.settings import Settings
 from spiderbot_rl.sim.config import SimConfig
 
 SESSION = "training/session"
@@ -43,9 +42,4 @@ class SessionFollower:
         return any(heard.finished and heard.id == self.session.id for heard in self._heard)
 
     def _on_message(self, message: String) -> None:
-        try:
-            tree = dict(json.loads(message.data))
-        except (TypeError, ValueError):
-            raise InputError(f"{SESSION} holds no JSON object. Stop what publishes it.") from None
-        check_version(tree, 1, SESSION)
-        self._heard.append(validate(Session, tree, SESSION))
+        self._heard.append(read_json(Session, message, SESSION))

@@ -37,8 +37,10 @@ middleware = get_rmw_implementation_identifier
 
 
 class Shell:
-    def __init__(self, name: str, stop: Event) -> None:
-        self.node = Node(name, automatically_declare_parameters_from_overrides=True)
+    def __init__(self, name: str, stop: Event, namespace: str = "") -> None:
+        self.node = Node(
+            name, namespace=namespace, automatically_declare_parameters_from_overrides=True
+        )
         self.stop = stop
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
@@ -75,9 +77,9 @@ class Shell:
         """From the first call on, spinning warns whenever this topic falls silent."""
         self._heard_at[topic] = time.monotonic()
 
-    def warn(self, text: str) -> None:
+    def warn(self, text: str, every: float = PATIENCE) -> None:
         now = time.monotonic()
-        if now - self._warned_at.get(text, -PATIENCE) >= PATIENCE:
+        if now - self._warned_at.get(text, -every) >= every:
             self._warned_at[text] = now
             self.node.get_logger().warning(text)
 
@@ -143,9 +145,9 @@ class Shell:
 
 
 @contextmanager
-def open_shell(name: str, stop: Event) -> Iterator[Shell]:
+def open_shell(name: str, stop: Event, namespace: str = "") -> Iterator[Shell]:
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    shell = Shell(name, stop)
+    shell = Shell(name, stop, namespace)
     try:
         yield shell
     finally:

@@ -1,4 +1,4 @@
-"""sim_node: a simulated robot behind the same topics as the physical one."""
+"""sim_node: a simulated robot behind the same topics, and supervisor, as the physical one."""
 
 import time
 from collections.abc import Callable
@@ -9,18 +9,22 @@ from pydantic import NonNegativeInt
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
 
-from spiderbot_rl.control.pairing import load_pair
-from spiderbot_rl.nodes.messages import JOINT_TARGETS, by_name, stamp_of
+from spiderbot_rl.control.pairing import find_robot
+from spiderbot_rl.control.supervisor import Supervisor
+from spiderbot_rl.nodes.messages import JOINT_TARGETS, NANOSECONDS, stamp_of
 from spiderbot_rl.nodes.session import SessionFollower
 from spiderbot_rl.nodes.shell import RELIABLE, Shell
 from spiderbot_rl.nodes.sim_topics import RESET, FramePublisher
-from spiderbot_rl.robot.description import DEFAULT_ROBOT, Robot, load_robot
+from spiderbot_rl.nodes.supervision import Supervision
+from spiderbot_rl.robot.description import Robot
+from spiderbot_rl.robot.readings import Feedback
 from spiderbot_rl.settings import Settings
 from spiderbot_rl.sim.config import SimConfig
-from spiderbot_rl.sim.protocol import Simulator
+from spiderbot_rl.sim.protocol import Frame
 from spiderbot_rl.sim.simulator import SimulatedRobots
 
 FIRST = np.arange(1)
+PATIENCE = 0.25  # s that simulated time waits for a policy that is being obeyed
 
 
 class Parameters(Settings):
@@ -33,60 +37,73 @@ class Parameters(Settings):
 
 
 class SimulatedRobot:
-    def __init__(self, shell: Shell, robot: Robot, simulator: Simulator, lockstep: bool) -> None:
+    _frame: Frame
+
+    def __init__(
+        self, shell: Shell, robot: Robot, simulator: SimulatedRobots, lockstep: bool
+    ) -> None:
         self._shell, self._robot, self._simulator = shell, robot, simulator
-        self._lockstep = lockstep
+        self._lockstep, self._must_reset = lockstep, not lockstep
         self._publisher = FramePublisher(shell, robot)
-        self._target = robot.stand_pose
-        self._answered = self._must_reset = False
-        shell.node.create_subscription(JointState, JOINT_TARGETS, self._on_targets, RELIABLE)
+        self._supervisor = Supervisor(robot)
+        self._supervisor.assume_walking()
+        self._supervision = Supervision(shell, robot, self._supervisor)
         shell.node.create_subscription(Header, RESET, self._on_reset, RELIABLE)
+        if lockstep:
+            shell.node.create_subscription(JointState, JOINT_TARGETS, self._on_targets, RELIABLE)
 
     def run_in_lockstep(self, finished: Callable[[], bool]) -> None:
         self._shell.depend_on("env_node")
-        while self._shell.spin_until(lambda: self._answered or finished()) and not finished():
+        while self._shell.spin_until(lambda: self._answered() or finished()) and not finished():
             self._advance()
 
     def run_in_real_time(self) -> None:
         """An engine too slow for that runs as fast as it can, and the policy keeps its pace."""
         shell, period = self._shell, self._robot.control_period
-        self._must_reset = True
         shell.heard(JOINT_TARGETS)
         due = time.monotonic()
         while True:
             self._advance()
-            shell.spin_until(lambda: self._answered, period)
+            obeyed = self._supervision.answered and self._supervisor.mode == "walk"
+            if shell.spin_until(self._answered, PATIENCE if obeyed else period):
+                shell.heard(JOINT_TARGETS)
             due = max(due + period, time.monotonic() - period)
+            shell.poll()
             shell.spin_until(lambda: False, due - time.monotonic())
 
-    def _advance(self) -> None:
-        if self._must_reset:
-            self._target = self._robot.stand_pose
-            frame = self._simulator.reset(FIRST)
-        else:
-            frame = self._simulator.step(self._target[None])
-        self._answered = self._must_reset = False
-        self._publisher.advance(frame)
+    def _answered(self) -> bool:
+        return self._must_reset or self._supervision.answered == self._publisher.stamp > 0
 
-    def _accept(self, header: Header) -> bool:
+    def _advance(self) -> None:
+        stamp, supervisor = self._publisher.stamp, self._supervisor
+        if self._must_reset:
+            self._must_reset, self._frame = False, self._simulator.reset(FIRST)
+            if supervisor.mode != "estop" or self._lockstep:  # nobody is there to clear it
+                supervisor.assume_walking()
+        else:
+            angle, speed, orientation, spin = (each[0] for each in self._frame.readings)
+            feedback = Feedback.silent(len(angle))._replace(position=angle, velocity=speed)
+            supervisor.vitals.feel(stamp / NANOSECONDS, orientation)
+            target = supervisor.tick(stamp / NANOSECONDS, feedback).target
+            self._supervision.publish_odometry(angle, orientation, spin)
+            self._simulator.limp[0] = np.isnan(target)
+            self._frame = self._simulator.step(target[None])
+        self._supervision.report()
+        self._publisher.advance(self._frame)
+        self._supervision.set_time(self._publisher.stamp / NANOSECONDS, self._publisher.stamp)
+
+    def _is_current(self, header: Header) -> bool:
         """In lock-step, a request for an older frame means that the newest did not arrive."""
         current = stamp_of(header) == self._publisher.stamp
-        if self._lockstep and not current and self._publisher.stamp:
+        if not current and self._publisher.stamp:
             self._publisher.repeat()
-        self._answered |= current
-        return current or not self._lockstep
+        return current
 
     def _on_targets(self, message: JointState) -> None:
-        target = by_name(message, "position", self._robot.joint_names)
-        if target is None:
-            self._shell.warn(f"Ignoring {JOINT_TARGETS}: it needs a position for every joint")
-        elif self._accept(message.header):
-            self._target = target
-            if not self._lockstep:
-                self._shell.heard(JOINT_TARGETS)
+        self._is_current(message.header)
 
     def _on_reset(self, message: Header) -> None:
-        self._must_reset |= self._accept(message)
+        self._must_reset |= not self._lockstep or self._is_current(message)
 
 
 def serve(shell: Shell) -> int:
@@ -101,11 +118,7 @@ def serve(shell: Shell) -> int:
             SimulatedRobot(shell, robot, simulator, True).run_in_lockstep(follower.finished)
         return 0
 
-    if given.policy:
-        _, robot = load_pair(given.policy, given.robot)
-    else:
-        robot = load_robot(given.robot or DEFAULT_ROBOT)
-    config = SimConfig(engine=given.sim)
+    robot, config = find_robot(given.robot, given.policy), SimConfig(engine=given.sim)
     with closing(SimulatedRobots(robot, config, given.seed, shell.stop, given.gui)) as simulator:
         SimulatedRobot(shell, robot, simulator, False).run_in_real_time()
     return 0

@@ -44,6 +44,14 @@ class CommandRanges(Settings):
         return np.array([self.forward, self.left, self.turn]).T
 
 
+def draw_commands(ranges: CommandRanges, random: np.random.Generator, count: int) -> np.ndarray:
+    """(count, 3), none a stop. People mostly drive along one or two axes, so each is often 0."""
+    used = random.random((count, 3)) < 0.4
+    used[np.arange(count), random.integers(3, size=count)] = True
+    slowest, fastest = ranges.bounds()
+    return used * random.uniform(slowest, fastest, (count, 3))
+
+
 class SafetyLimits(Settings):
     timeout: float = Field(default=0.15, gt=0, le=5)  # s before a target or a reading is stale
     max_temperature: float = 65.0  # degrees Celsius, in any servo

@@ -23,7 +23,7 @@ def reach_for(robot: Robot, feet: np.ndarray) -> np.ndarray:
 
 
 def rest_pose(robot: Robot) -> np.ndarray:
-    """(J,): the body lies on the ground. Unless the file says how, the feet are drawn straight up."""
+    """(J,): the body lies on the ground. By default, the feet are drawn straight up."""
     if given := robot.config.rest_pose:
         return np.array([given.get(name, 0.0) for name in robot.joint_names])
     return reach_for(robot, robot.legs.feet + np.array([0, 0, 0.85 * robot.stand_height]))

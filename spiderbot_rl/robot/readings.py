@@ -25,3 +25,22 @@ class Feedback(NamedTuple):
     @classmethod
     def silent(cls, joints: int) -> "Feedback":
         return cls(*np.full((4, joints), np.nan))
+
+
+class Stretch(NamedTuple):
+    """T control periods of one robot, with none missing. Row t's target answers its readings."""
+
+    joint_position: np.ndarray  # (T, J) rad
+    joint_velocity: np.ndarray  # (T, J) rad/s
+    orientation: np.ndarray  # (T, 4) x, y, z, w
+    angular_velocity: np.ndarray  # (T, 3) rad/s, body frame
+    linear_velocity: np.ndarray  # (T, 3) m/s, body frame, by odometry; NaN where there was none
+    command: np.ndarray  # (T, 3) forward m/s, left m/s, turn rad/s
+    joint_target: np.ndarray  # (T, J) rad
+
+    @property
+    def ticks(self) -> int:
+        return len(self.command)
+
+    def cut(self, start: int, stop: int | None = None) -> "Stretch":
+        return Stretch(*(field[start:stop] for field in self))

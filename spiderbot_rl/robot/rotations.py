@@ -1,5 +1,7 @@
 """Batched rotations. Quaternions are x, y, z, w, as in ROS."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -37,3 +39,9 @@ def multiply(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def to_body(orientation: np.ndarray, vector: np.ndarray) -> np.ndarray:
     """World vectors (..., 3) in the frame of a body with the given orientation (..., 4)."""
     return (vector[..., None, :] @ quaternion_to_matrix(orientation))[..., 0, :]
+
+
+def unit_quaternion(values: np.ndarray) -> np.ndarray | None:
+    """One sensor's orientation, normalised; or None if it is far from being a rotation."""
+    size = math.hypot(*values)
+    return values / size if 0.5 < size < 2 else None

@@ -36,6 +36,11 @@ class Servo(Settings):
         return self.stall_torque / self.no_load_speed
 
     @property
+    def lag(self) -> float:
+        """How far an unloaded joint trails a steadily moving target, s."""
+        return self.damping / self.stiffness
+
+    @property
     def continuous_torque(self) -> float:
         """The RMS torque that the servo can hold without overheating, N m."""
         return self.rated_torque or self.stall_torque / 3

@@ -9,10 +9,9 @@ from spiderbot_rl.sim.protocol import Frame, Simulator, Truth
 from spiderbot_rl.tasks.config import TaskConfig
 from spiderbot_rl.tasks.goal import GoalTask
 from spiderbot_rl.tasks.interface import Interface, State
-from spiderbot_rl.tasks.moment import Body, Moment, sideways_critic_features
-from spiderbot_rl.tasks.observations import mirror
+from spiderbot_rl.tasks.moment import Body, Moment, over_decision
 from spiderbot_rl.tasks.protocol import Step
-from spiderbot_rl.tasks.rewards import TERMS
+from spiderbot_rl.tasks.rewards import weigh
 from spiderbot_rl.tasks.tensors import as_float_tensor
 from spiderbot_rl.tasks.walk import WalkTask
 
@@ -38,12 +37,10 @@ class TaskEnv:
         self.task = TASKS[config.name](robot, config, count, random)
         self._interface = Interface(robot, config)
         self.spaces = spaces = self._interface.spaces
-        self._terms = [(TERMS[name], weight) for name, weight in config.rewards.items() if weight]
         self._period = self._interface.ticks * robot.control_period
         self._episode_steps = max(round(config.episode_seconds / self._period), 1)
         self._steps_left = np.zeros(count, int)
         self._furthest = np.zeros(count)
-        self._sideways = as_float_tensor(sideways_critic_features(robot))
         self._state = self._interface.initial_state(count)
         # The observation to act on, with the command and the gait clock behind it.
         self._view = [
@@ -73,9 +70,7 @@ class TaskEnv:
             period=self._period,
             goal_distance=self._config.goal_distance,
         )
-        terms = np.zeros((len(self._terms), *now.swing.shape), np.float32)
-        for row, (term, weight) in zip(terms, self._terms, strict=True):
-            row[:] = weight * term(now)
+        terms = weigh(self._config.rewards, now)
         means = terms.mean(axis=(1, 2))
         metrics = np.array([*self.task.metrics(now), means.sum(), *means])
 
@@ -106,7 +101,6 @@ class TaskEnv:
         self._simulator.close()
 
     def _hold_decision(self) -> Truth:
-        """Step through one decision period. A fall or a strike at any time in it counts."""
         log = []
         for tick in range(self._interface.ticks):
             if tick:  # the policy file observes at every control period, so its clock runs on
@@ -114,15 +108,7 @@ class TaskEnv:
             target, self._state = self._interface.move(self._state)
             self.frame = self._simulator.step(target.numpy())
             log.append(self.frame.truth)
-        if len(log) == 1:
-            return log[0]
-        return log[-1]._replace(  # means, or a policy learns to be on speed at one instant alone
-            linear_velocity=np.mean([truth.linear_velocity for truth in log], axis=0),
-            angular_velocity=np.mean([truth.angular_velocity for truth in log], axis=0),
-            fallen=np.sum([truth.fallen for truth in log], axis=0) > 0,
-            legs_struck=np.sum([truth.legs_struck for truth in log], axis=0) > 0,
-            joint_torque=np.sqrt(np.mean([truth.joint_torque**2 for truth in log], axis=0)),
-        )
+        return over_decision(log)
 
     def _restart(self, which: np.ndarray) -> None:
         self.task.reset(which)
@@ -146,8 +132,5 @@ class TaskEnv:
 
     def _observe(self) -> tuple[list[Tensor], State]:
         observation, context, state = self._interface.observe(self._inputs(), self._state)
-        if self.spaces.critic_features > self.spaces.actor_features:
-            known = self._body.critic_features(self._held_action(state))
-            seen = mirror(torch.from_numpy(known), self._sideways, context.side)
-            observation = torch.cat([observation, seen], 2)
+        observation = self._interface.add_truth(observation, self._body, state)
         return [observation, context.command, self._interface.swing(context)], state

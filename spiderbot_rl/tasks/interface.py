@@ -13,7 +13,7 @@ from torch import Tensor
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.tasks.commands import GivenCommand, GoalBearing
 from spiderbot_rl.tasks.config import TaskConfig
-from spiderbot_rl.tasks.moment import count_critic_features
+from spiderbot_rl.tasks.moment import Body, count_critic_features, sideways_critic_features
 from spiderbot_rl.tasks.observations import OBSERVATIONS, Context, into_leg_frames, mirror
 from spiderbot_rl.tasks.protocol import Spaces
 from spiderbot_rl.tasks.tensors import as_float_tensor
@@ -61,6 +61,7 @@ class Interface:
         )
         self._action_to_angle = as_float_tensor(legs.signs.reshape(-1) * config.action_scale)
         self._sideways = as_float_tensor(legs.turns_sideways)
+        self._sideways_truth = as_float_tensor(sideways_critic_features(robot))
         # A leg that is asked to go to its right is mirrored, so that every leg learns one way.
         leftwards = into_leg_frames(robot)[6:, 7::8]
         self._leftwards = as_float_tensor(leftwards * (config.mirror and extra > 0))
@@ -82,6 +83,14 @@ class Interface:
         state = state._replace(phase=phase, side=side, commander=commander, observer=observer)
         return observation, context, state
 
+    def add_truth(self, observation: Tensor, body: Body, state: State) -> Tensor:
+        """The critic's features (B, L, critic_features), which begin with the actor's."""
+        if self.spaces.critic_features == self.spaces.actor_features:
+            return observation
+        known = body.critic_features(state.held.numpy().reshape(*state.side.shape, -1))
+        seen = mirror(torch.from_numpy(known), self._sideways_truth, state.side[..., None])
+        return torch.cat([observation, seen], 2)
+
     def decide(self, action: Tensor, state: State) -> State:
         """Take up actions (B, *action_shape)."""
         levels, values = self.spaces.levels, action.flatten(1)
@@ -99,6 +108,18 @@ class Interface:
         held = state.held + self._response * (state.wanted - state.held)
         target = self._stand + held * self._action_to_angle
         return target.maximum(self._lower).minimum(self._upper), state._replace(held=held)
+
+    def action_behind(self, target: Tensor) -> Tensor:
+        """The held actions (B, J) that give these joint targets."""
+        return (target - self._stand) / self._action_to_angle
+
+    def undo_decision(self, states: State) -> Tensor:
+        """The actions (N, L, joints) that lead from each of N + 1 states to the next."""
+        share = 1 - (1 - self._response) ** self.ticks
+        wanted = states.held[:-1] + states.held.diff(dim=0) / share
+        side, levels = states.side[:-1, :, None], self.spaces.levels
+        action = mirror(wanted.reshape(len(side), self.spaces.legs, -1), self._sideways, side)
+        return ((action.clamp(-1, 1) + 1) * (levels - 1) / 2).round() if levels else action
 
     def swing(self, context: Context) -> Tensor:
         """Each leg's clock (B, L): above 0 on its turn to swing, and 0 on a stop."""

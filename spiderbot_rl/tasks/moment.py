@@ -16,6 +16,20 @@ def out_of_bounds(position: np.ndarray) -> np.ndarray:
     return (position[:, 0] <= -BOUNDS) | (np.abs(position[:, 1]) >= BOUNDS)
 
 
+def over_decision(log: list[Truth]) -> Truth:
+    """One truth for a decision's control periods. A fall or a strike in any of them counts."""
+    if len(log) == 1:
+        return log[0]
+    return log[-1]._replace(
+        # Means, or else a policy learns to be on speed at the last instant alone.
+        linear_velocity=np.mean([truth.linear_velocity for truth in log], axis=0),
+        angular_velocity=np.mean([truth.angular_velocity for truth in log], axis=0),
+        fallen=np.sum([truth.fallen for truth in log], axis=0) > 0,
+        legs_struck=np.sum([truth.legs_struck for truth in log], axis=0) > 0,
+        joint_torque=np.sqrt(np.mean([truth.joint_torque**2 for truth in log], axis=0)),
+    )
+
+
 class Body:
     """The truth, and the geometry that follows from it."""
 

@@ -54,11 +54,13 @@ class Onboard:
 
     def __init__(self, robot: Robot, config: TaskConfig) -> None:
         legs, joints = robot.legs, len(robot.joint_names)
-        self.inputs = {"joint_position": joints, "orientation": 4, "angular_velocity": 3}
-        self.state_size = joints
+        self._feels = config.joint_response > 0
+        self.inputs = {"joint_position": joints} if self._feels else {}
+        self.inputs |= {"orientation": 4, "angular_velocity": 3}
+        self.state_size = joints * self._feels
         # Where one joint moves a step, a policy has to know where it left the others.
         self._shows_held = config.actions == "single_joint"
-        self.features = 14 + legs.joints_per_leg * (1 + self._shows_held)
+        self.features = 14 + legs.joints_per_leg * (self._feels + self._shows_held)
         self._by_leg = (-1, legs.count, legs.joints_per_leg)
         self._response = config.joint_response
         self._stand = as_float_tensor(robot.stand_pose)
@@ -70,7 +72,7 @@ class Onboard:
         # The gyro, up, the command, the clock and the stride; then the joints.
         body = np.tile([1, 0, 1, 0, 1, 1, 0, 1, 0, 0, 0, 0, 1, 1], (legs.count, 1))
         self._sideways = as_float_tensor(
-            np.hstack([body, *[legs.turns_sideways] * (1 + self._shows_held)])
+            np.hstack([body, *[legs.turns_sideways] * (self._feels + self._shows_held)])
         )
 
     def __call__(
@@ -85,9 +87,11 @@ class Onboard:
         ramps = 6 * (turns - 0.25 - (turns - 0.25).floor() - 0.5).abs() - 1.5
         stride = (local[..., 6:, None] * ramps[:, :, None]).flatten(2)
 
-        behind = values["joint_position"] - self._stand - context.held * self._action_to_angle
-        lag = lag + self._response * (behind - lag)
-        features = [local, clock, stride, (lag * self._lag_scale).reshape(self._by_leg)]
+        features = [local, clock, stride]
+        if self._feels:
+            behind = values["joint_position"] - self._stand - context.held * self._action_to_angle
+            lag = lag + self._response * (behind - lag)
+            features.append((lag * self._lag_scale).reshape(self._by_leg))
         if self._shows_held:
             features.append(2 * context.held.reshape(self._by_leg))
         seen = mirror(torch.cat(features, 2), self._sideways, context.side)

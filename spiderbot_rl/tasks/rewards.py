@@ -4,7 +4,7 @@ A term is a function here and a weight in the task's YAML. Penalties are positiv
 negative weights. Lengths and speeds are for spider8, and scale with the robot's legs.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -18,6 +18,15 @@ FOOT_LIFT = 0.035  # m at the top of a swing
 def term(function: Term) -> Term:
     TERMS[function.__name__] = function
     return function
+
+
+def weigh(weights: Mapping[str, float], now: Moment) -> np.ndarray:
+    """(K, B, L): each term that has a weight, times that weight."""
+    used = [(TERMS[name], weight) for name, weight in weights.items() if weight]
+    terms = np.zeros((len(used), *now.swing.shape), np.float32)
+    for row, (function, weight) in zip(terms, used, strict=True):
+        row[:] = weight * function(now)
+    return terms
 
 
 def _closeness(error: np.ndarray, width: float) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spiderbot_rl.robot.description import Robot
+from spiderbot_rl.robot.description import Robot, draw_commands
 from spiderbot_rl.tasks.config import TaskConfig
 from spiderbot_rl.tasks.moment import Moment
 from spiderbot_rl.tasks.protocol import ENDINGS
@@ -16,19 +16,15 @@ class WalkTask:
     ) -> None:
         self._command = np.zeros((count, 3))
         self.inputs = {"command": self._command}  # for the policy
-        self._slowest, self._fastest = robot.config.commands.bounds()
+        self._ranges = robot.config.commands
         self._change_chance = (
             config.decision_period or robot.control_period
         ) / config.command_seconds
         self._stop_share, self._random = config.stop_share, random
 
     def reset(self, which: np.ndarray) -> None:
-        """Draw new commands. People mostly drive along one or two axes, so each is often 0."""
-        random, count = self._random, len(which)
-        used = random.random((count, 3)) < 0.4
-        used[np.arange(count), random.integers(3, size=count)] = True
-        used &= random.random((count, 1)) >= self._stop_share
-        self._command[which] = used * random.uniform(self._slowest, self._fastest, (count, 3))
+        moving = self._random.random((len(which), 1)) >= self._stop_share
+        self._command[which] = moving * draw_commands(self._ranges, self._random, len(which))
 
     def advance(self) -> None:
         changing = np.flatnonzero(self._random.random(len(self._command)) < self._change_chance)

@@ -47,6 +47,8 @@ class RunConfig(Settings):
     default_minutes: PositiveFloat | None = None  # in force if neither of those is given
     device: Literal["cpu", "cuda"] = "cpu"
     init: str | None = None  # the run whose networks this one started from
+    # real: a robot's episodes, over topics. The gate, being a simulation, has no say in such a run.
+    experience: Literal["simulated", "real"] = "simulated"
     stop_at_gate: bool = True
     evaluate_every: PositiveInt
     task: TaskConfig
@@ -123,8 +125,9 @@ def resolve_config(user: Tree, start: RunConfig | None = None) -> RunConfig:
     variants = algo.pop("when", {})
     algo = merge(algo, variants.get(task["task"]["name"], {}))
     engine = str(user.get("sim", {}).get("engine", DEFAULT_ENGINE))
-    for_engine = {} if find_engine(engine).batched else variants.get("unbatched", {})
-    robots = {"sim": {"robots": robots_at_once(engine, algo["sim"]["robots"])}}
+    real = user.get("experience") == "real"
+    for_engine = variants.get("unbatched", {}) if real or not find_engine(engine).batched else {}
+    robots = {"sim": {"robots": 1 if real else robots_at_once(engine, algo["sim"]["robots"])}}
     if _has_whole_robot(user):
         inherited.pop("robot", None)
     if not _has_whole_robot(merge(inherited, user)):
@@ -168,6 +171,12 @@ def _checked(tree: Tree) -> RunConfig:
         raise InputError(
             f"{config.algo.name} cannot learn {config.task.actions} actions. "
             f"Set task.actions to {' or '.join(able)}, or choose another algorithm."
+        )
+    practicable = config.task.name, config.task.actions, config.task.observation, config.sim.robots
+    if config.experience == "real" and practicable != ("walk", "continuous", "onboard", 1):
+        raise InputError(
+            "A real robot practises the walk task alone, with continuous actions and the onboard "
+            "observation. Choose those, and an algorithm such as ppo or sac."
         )
     if config.device == "cuda" and not torch.cuda.is_available():
         raise InputError("This torch finds no CUDA device. Use --device cpu.")

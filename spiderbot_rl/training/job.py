@@ -17,19 +17,20 @@ from spiderbot_rl.settings import Tree
 from spiderbot_rl.sim.engines import DEFAULT_ENGINE, open_engine, require_engine
 from spiderbot_rl.sim.simulator import SimulatedRobots
 from spiderbot_rl.tasks.env import TaskEnv
-from spiderbot_rl.tasks.protocol import Env
-from spiderbot_rl.training.config import amend_config, resolve_config
+from spiderbot_rl.training.config import RunConfig, amend_config, resolve_config
 from spiderbot_rl.training.display import Display
 from spiderbot_rl.training.evaluation import Judge
+from spiderbot_rl.training.experience import Experience, Interaction
 from spiderbot_rl.training.learner import Learner, build_agent
 from spiderbot_rl.training.loop import TrainingLoop
 from spiderbot_rl.training.run_folder import RunFolder
 from spiderbot_rl.training.scorecard import Scorecard
 
 
-def simulate_here(learner: Learner, stop: Event) -> Env:
+def simulate_here(learner: Learner, stop: Event) -> Experience:
     simulator = SimulatedRobots(learner.robot, learner.config.sim, learner.env_seed, stop)
-    return TaskEnv(learner.robot, learner.config.task, simulator, learner.env_seed)
+    env = TaskEnv(learner.robot, learner.config.task, simulator, learner.env_seed)
+    return Interaction(learner, env)
 
 
 def train(
@@ -37,7 +38,8 @@ def train(
     out: Path | None,
     resume: Path | None,
     stop: Event,
-    open_env: Callable[[Learner, Event], Env] = simulate_here,
+    open_experience: Callable[[Learner, Event], Experience] = simulate_here,
+    real: bool = False,
 ) -> int:
     """Start a run with the user's settings, or resume one. Returns the exit status."""
     if resume is None:
@@ -46,6 +48,7 @@ def train(
         robot = build_robot(config.robot)
         # Whatever can be refused is, before there is a folder to leave behind.
         require_engine(config.sim.engine, robots=config.sim.robots)
+        _check_experience(config, real)
         open_engine(DEFAULT_ENGINE, robot, 1).close()  # the strictest reader of a URDF
         build_agent(config, robot, start)
         run = RunFolder.create(out, config, robot)
@@ -55,6 +58,7 @@ def train(
         run = RunFolder(resume)
         stored, robot = run.load()
         config = amend_config(stored, robot, user)
+        _check_experience(config, real)
 
     # The networks are too small to gain from more threads, and one gives the same sums anywhere.
     torch.set_num_threads(1)
@@ -70,8 +74,14 @@ def train(
             display.say("It is already through the gate. Give it steps or minutes to train on.")
             learner.export_best()
         else:
-            TrainingLoop(learner, display, stop).run(open_env)
+            TrainingLoop(learner, display, stop).run(open_experience)
     return _conclude(learner, stop)
+
+
+def _check_experience(config: RunConfig, real: bool) -> None:
+    if real != (config.experience == "real"):
+        how = "`spiderbot train`" if real else "the train_real launch"
+        raise InputError(f"This run's experience is {config.experience}. Use {how}, or use init.")
 
 
 def _first_card(learner: Learner, stop: Event) -> Scorecard:
@@ -83,6 +93,10 @@ def _first_card(learner: Learner, stop: Event) -> Scorecard:
 def _conclude(learner: Learner, stop: Event) -> int:
     config, folder = learner.config, shlex.quote(str(learner.run.path))
     spiderbot = as_typed("spiderbot")
+    if config.experience == "real":
+        print(f"{learner.steps:,} steps on the robot. The latest policy is {learner.run.policy}")
+        print(f"To go on, launch train_real again with resume:={folder}")
+        return INTERRUPTED if stop.is_set() else 0
     if stop.is_set():
         print(f"Stopped and saved at step {learner.steps:,}. To go on:")
         print(f"  {spiderbot} train --resume {folder}")

@@ -7,7 +7,7 @@ import torch
 from pydantic import TypeAdapter
 
 from spiderbot_rl.agents.algorithms import ALGORITHMS
-from spiderbot_rl.agents.protocol import Agent
+from spiderbot_rl.agents.protocol import Actor, Agent
 from spiderbot_rl.errors import InputError, RunError
 from spiderbot_rl.files import write_atomically
 from spiderbot_rl.robot.description import Robot
@@ -71,9 +71,9 @@ class Learner:
         """A resumed run must not live through its first episodes again."""
         return self.config.seed + (self.steps << 32)
 
-    def export(self) -> bytes:
+    def export(self, actor: Actor | None = None) -> bytes:
         self._check_finite()
-        return export_policy(self.agent.actor, self.robot, self.config)
+        return export_policy(actor or self.agent.actor, self.robot, self.config)
 
     def export_best(self) -> None:
         """Write policy.onnx. Until a gate has been tried, the latest policy is the best known."""

@@ -6,15 +6,13 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from threading import Event
 
-import torch
-
 from spiderbot_rl.control.policy import Policy
 from spiderbot_rl.errors import RunError, StopRequested
 from spiderbot_rl.tasks.env import metric_names
-from spiderbot_rl.tasks.protocol import Env
 from spiderbot_rl.training.display import Display
 from spiderbot_rl.training.evaluation import Judge
-from spiderbot_rl.training.learner import Learner, diverged
+from spiderbot_rl.training.experience import Experience
+from spiderbot_rl.training.learner import Learner
 from spiderbot_rl.training.metrics import MetricsLog
 
 ROW_INTERVAL = 1.0  # s between rows of metrics
@@ -32,7 +30,7 @@ class TrainingLoop:
         self._stop_at_gate = self._config.stop_at_gate and not self._has_margin()
         self._evaluated_at = self._row_steps = learner.steps
 
-    def run(self, open_env: Callable[[Learner, Event], Env]) -> None:
+    def run(self, open_experience: Callable[[Learner, Event], Experience]) -> None:
         """Train until the gate, the budget or a stop. Whichever it is, the run is saved."""
         learner = self._learner
         names = metric_names(self._config.task), learner.agent.loss_names
@@ -40,7 +38,7 @@ class TrainingLoop:
             self._log = MetricsLog(learner.run.path, *names, learner.steps)
             stack.enter_context(closing(self._log))
             try:
-                self._train(stack.enter_context(closing(open_env(learner, self._stop))))
+                self._train(stack.enter_context(closing(open_experience(learner, self._stop))))
             except StopRequested:
                 pass
             except RunError:
@@ -49,27 +47,21 @@ class TrainingLoop:
                 raise
             self._save()
 
-    def _train(self, env: Env) -> None:
-        learner, agent, every = self._learner, self._learner.agent, self._config.evaluate_every
-        observation = env.reset()
+    def _train(self, experience: Experience) -> None:
+        learner, every = self._learner, self._config.evaluate_every
+        gated = self._config.experience == "simulated"
         self._started = self._row_time = saved = time.monotonic()
         over = self._budget_spent()
         while not (over or self._stop.is_set() or (self._stop_at_gate and self._has_margin())):
-            action = agent.act(observation)
-            if not torch.isfinite(action).all():
-                raise diverged(learner.steps)
-            step = env.step(action)
-            losses = agent.learn(observation, action, step)
-            observation = step.observation
-
+            steps, outcome, losses = experience.teach()
             now = time.monotonic()
-            learner.steps += len(action)
+            learner.steps += steps
             learner.seconds = self._seconds_before + now - self._started
-            self._log.add_step(learner.steps, step, losses)
+            self._log.add_step(learner.steps, outcome, losses)
             over = self._budget_spent()
-            if over or learner.steps // every > self._evaluated_at // every:
+            if gated and (over or learner.steps // every > self._evaluated_at // every):
                 self._evaluate()
-            elif now - self._row_time >= ROW_INTERVAL:
+            elif learner.steps > self._row_steps and (over or now - self._row_time >= ROW_INTERVAL):
                 self._write_row()
             if now - saved >= CHECKPOINT_INTERVAL:
                 learner.save()

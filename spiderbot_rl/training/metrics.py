@@ -68,10 +68,13 @@ class MetricsLog:
         for name, value in values:
             self._values[name].append(value)
 
-    def add_step(self, steps: int, step: Step, losses: Mapping[str, float]) -> None:
+    def add_step(self, steps: int, step: Step | None, losses: Mapping[str, float]) -> None:
         named = {f"loss/{name}": value for name, value in losses.items()}
         self._latest_losses |= named
-        self.add([*zip(self._metric_names, step.metrics.tolist(), strict=True), *named.items()])
+        self.add(named.items())
+        if step is None:
+            return
+        self.add(zip(self._metric_names, step.metrics.tolist(), strict=True))
         for *figures, code in step.episodes.tolist():
             ending = ENDINGS[int(code)]
             self.add(zip(EPISODE_MEANS, [*figures, float(ending == "goal")], strict=True))

@@ -1,0 +1,60 @@
+"""Walk the emulated robot over a noisy bus: servo_loop [MINUTES [NAME:=VALUE]...]."""
+
+import itertools
+import sys
+import time
+from pathlib import Path
+
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import Twist
+
+from benchmarks.emulated import walking
+from benchmarks.runs import print_header, print_row
+
+COMMANDS = [(0.2, 0.0, 0.0), (0.0, 0.15, 0.0), (0.15, 0.0, 0.4), (-0.2, 0.0, 0.0), (0.0, 0.0, 0.0)]
+
+
+def peak_megabytes(parent: int, name: str) -> float:
+    children = Path(f"/proc/{parent}/task/{parent}/children").read_text().split()
+    (node,) = (pid for pid in children if name in Path(f"/proc/{pid}/cmdline").read_text())
+    return int(Path(f"/proc/{node}/status").read_text().split("VmHWM:")[1].split()[0]) / 1000
+
+
+def main(minutes: str = "10", *arguments: str) -> None:
+    latest: dict[str, str] = {}
+    modes = set()
+
+    def on_diagnostics(message: DiagnosticArray) -> None:
+        latest.update({each.key: each.value for each in message.status[0].values})
+
+    with walking("deploy", "faults:={corrupt: 0.01}", *arguments) as (shell, launch):
+        shell.node.create_subscription(DiagnosticArray, "/diagnostics", on_diagnostics, 4)
+        publisher = shell.node.create_publisher(Twist, "cmd_vel", 1)
+        shell.spin_until(lambda: latest.get("mode") == "walk")
+        began, first = time.monotonic(), int(latest["cycles"])
+        for tick in itertools.takewhile(
+            lambda _: time.monotonic() - began < 60 * float(minutes), itertools.count()
+        ):
+            twist = Twist()
+            twist.linear.x, twist.linear.y, twist.angular.z = COMMANDS[tick // 25 % len(COMMANDS)]
+            publisher.publish(twist)
+            shell.spin_until(lambda: False, 0.2)
+            modes.add(latest["mode"])
+        rate = (int(latest["cycles"]) - first) / (time.monotonic() - began)
+        memory = peak_megabytes(launch.pid, "policy_node")
+
+    def spread(name: str) -> str:
+        return ", ".join(latest[f"{name}_{key}_ms"] for key in ("p50", "p99", "max")) + " ms"
+
+    print_header("measure", "result")
+    print_row(f"rate over {minutes} minutes", f"{rate:.1f} Hz, in mode {', '.join(sorted(modes))}")
+    print_row("overruns", f"{latest['overruns']} of {int(latest['cycles']):,} cycles")
+    print_row("answers lost or damaged", f"{int(latest['bus_errors']):,}")
+    print_row("a cycle's lateness: median, p99, longest", spread("lateness"))
+    print_row("a cycle's length: the same", spread("cycle"))
+    print_row("`policy_node`'s tick: the same", spread("tick"))
+    print_row("`policy_node`'s peak memory", f"{memory:.0f} MB")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

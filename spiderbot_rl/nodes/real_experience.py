@@ -1,0 +1,81 @@
+"""The learner's end of practice on a real robot: weights out, whole episodes in."""
+
+import base64
+import secrets
+from collections.abc import Iterator
+
+import numpy as np
+from std_msgs.msg import Float64MultiArray, String
+from torch import Tensor
+
+from spiderbot_rl.control.exploration import NoiseShape
+from spiderbot_rl.control.practice import Assignment
+from spiderbot_rl.errors import RunError
+from spiderbot_rl.nodes.messages import split_array
+from spiderbot_rl.nodes.real_env import ASSIGNMENT, EPISODES, VERSION
+from spiderbot_rl.nodes.shell import LATCHED, RELIABLE, Shell
+from spiderbot_rl.robot.readings import Stretch
+from spiderbot_rl.tasks.protocol import Step
+from spiderbot_rl.training.experience import Lesson
+from spiderbot_rl.training.learner import Learner
+from spiderbot_rl.training.transitions import Rebuilder
+
+
+class RealExperience:
+    """The robot goes on with the weights that it has, however long this takes to answer."""
+
+    def __init__(self, shell: Shell, learner: Learner) -> None:
+        self._shell, self._learner, self._id = shell, learner, secrets.randbits(32)
+        self._rebuilder = Rebuilder(learner.robot, learner.config.task)
+        self._arrived: list[Stretch] = []
+        self._steps: Iterator[tuple[Tensor, Tensor, Step]] = iter(())
+        self._publisher = shell.node.create_publisher(String, ASSIGNMENT, LATCHED)
+        shell.node.create_subscription(Float64MultiArray, EPISODES, self._on_episode, RELIABLE)
+        shell.depend_on("env_node")
+        self._assign()
+
+    def teach(self) -> Lesson:
+        if (transition := next(self._steps, None)) is None:
+            if self._shell.spin_until(lambda: self._arrived, 0.5):
+                episode = self._rebuilder.episode(self._arrived.pop(0))
+                self._steps = episode.steps() if episode else iter(())
+            return Lesson(0, None, {})
+        losses, step = self._learner.agent.learn(*transition), transition[2]
+        if step.ended:
+            self._assign()
+        return Lesson(1, step, losses)
+
+    def close(self) -> None:
+        self._send(self._assignment.model_copy(update={"finished": True}))
+
+    def _assign(self) -> None:
+        learner = self._learner
+        robot, task = learner.robot, learner.config.task
+        actor, std = learner.agent.behaviour()
+        ticks = task.ticks(robot.control_period)
+        spread = np.resize(std, len(robot.joint_names)) * task.action_scale
+        noise = NoiseShape(
+            std=spread.tolist(), response=task.action_response, ticks=ticks, on_stop=True
+        )
+        self._send(
+            Assignment(
+                id=self._id,
+                policy=base64.b64encode(learner.export(actor)),
+                noise=noise,
+                ticks=max(round(task.episode_seconds / robot.control_period), ticks),
+            )
+        )
+
+    def _send(self, assignment: Assignment) -> None:
+        self._assignment = assignment
+        self._publisher.publish(String(data=assignment.model_dump_json()))
+
+    def _on_episode(self, message: Float64MultiArray) -> None:
+        parts = split_array(message)
+        version, learner, ticks = parts.pop("header")
+        if version != VERSION:
+            raise RunError("env_node and learner_node are of different releases. Install the same.")
+        if learner == self._id:
+            self._arrived.append(
+                Stretch(**{k: v.reshape(int(ticks), -1) for k, v in parts.items()})
+            )

@@ -1,0 +1,167 @@
+"""servo_node: the physical robot's servos, behind the supervisor."""
+
+import gc
+import time
+from contextlib import closing
+from typing import Literal, NoReturn
+
+import numpy as np
+from sensor_msgs.msg import JointState
+
+from spiderbot_rl.control.pairing import find_robot
+from spiderbot_rl.control.supervisor import Supervisor
+from spiderbot_rl.control.timing import Durations
+from spiderbot_rl.errors import InputError
+from spiderbot_rl.hardware.calibration import Calibration, calibration_path, read_calibration
+from spiderbot_rl.hardware.protocol import Servos
+from spiderbot_rl.hardware.servos import open_servos
+from spiderbot_rl.nodes.messages import IMU, JOINT_STATES, joint_state
+from spiderbot_rl.nodes.mounted_imu import MountedImu
+from spiderbot_rl.nodes.ros2_control import Ros2Control
+from spiderbot_rl.nodes.shell import RELIABLE, Shell
+from spiderbot_rl.nodes.supervision import Supervision
+from spiderbot_rl.robot.description import Robot
+from spiderbot_rl.settings import Settings
+
+LEVEL = (0.0, 0.0, 0.0)
+
+
+class Parameters(Settings):
+    # Default: what the calibration says. With `emulated`, it waits for the emulator's port.
+    hardware: Literal["feetech", "dynamixel", "pca9685", "ros2_control", "emulated"] | None = None
+    robot: str | None = None
+    policy: str | None = None  # without `robot`, the robot that this policy is for
+    calibration: str | None = None
+    port: str | None = None  # in place of the calibration's
+    imu: str = IMU
+    joints: str | None = None  # the ros2_control controller's, in its order, with commas
+    shadow: bool = False  # go through every mode, and send the servos nothing
+
+
+class ServoLoop:
+    """Each period: read, decide, write, publish. Targets arrive while it waits for the next."""
+
+    def __init__(
+        self,
+        shell: Shell,
+        robot: Robot,
+        servos: Servos,
+        calibration: Calibration,
+        given: Parameters,
+    ) -> None:
+        self._shell, self._robot, self._servos, self._shadow = shell, robot, servos, given.shadow
+        self._supervisor = supervisor = Supervisor(robot, servos.reports)
+        self._supervision = Supervision(shell, robot, supervisor, self._figures)
+        self._imu = MountedImu(shell, robot, given.imu, calibration.imu_rpy or LEVEL, self._feel)
+        self._lateness, self._cycles, self._overruns = Durations(), Durations(), 0
+        self._states = None  # with ros2_control, its broadcaster publishes them
+        if calibration.hardware != "ros2_control":
+            self._states = shell.node.create_publisher(JointState, JOINT_STATES, RELIABLE)
+
+    def run(self) -> None:
+        shell, supervisor, period = self._shell, self._supervisor, self._robot.control_period
+        gc.freeze()  # a full collection of all that was imported would take a whole period
+        due, leaving = time.monotonic(), False
+        while not (leaving and supervisor.at_rest):
+            began = time.monotonic()
+            self._cycle(began)
+            self._lateness.add(began - due)
+            self._cycles.add(time.monotonic() - began)
+            due += period
+            if time.monotonic() > due:  # catching up would send the next goals too soon
+                self._overruns, due = self._overruns + 1, time.monotonic()
+            if shell.stop.is_set() and not leaving:
+                leaving = True
+                supervisor.shut_down()
+            self._wait(due)
+
+    def _wait(self, due: float) -> None:
+        """An emergency stop does not wait."""
+        supervisor, stopped = self._supervisor, self._supervisor.mode == "estop"
+        self._shell.poll()
+        self._shell.spin_until(
+            lambda: not stopped and supervisor.mode == "estop", due - time.monotonic(), False
+        )
+        if not stopped and supervisor.mode == "estop" and not self._shadow:
+            self._servos.relax()
+
+    def _cycle(self, now: float) -> None:
+        servos, stamp = self._servos, self._shell.node.get_clock().now().nanoseconds
+        self._supervision.set_time(now, stamp)
+        kind, target = self._supervisor.tick(now, servos.read())
+        if not self._shadow:
+            if kind == "relax":
+                servos.relax()
+            elif kind != "nothing":
+                (servos.engage if kind == "engage" else servos.write)(target)
+        self._publish(stamp, target)
+        self._supervision.report()
+
+    def _publish(self, stamp: int, target: np.ndarray) -> None:
+        """A lost packet or two are bridged by the last value. A lost servo ends the topic."""
+        vitals = self._supervisor.vitals
+        if not self._servos.reports:
+            joints = {"position": np.where(np.isnan(target), self._supervisor.rest, target)}
+        elif vitals.lost.any():
+            return
+        else:
+            joints = {"position": vitals.latest.position, "velocity": vitals.latest.velocity}
+        if self._states:
+            self._states.publish(joint_state(stamp, self._robot.joint_names, **joints))
+        if self._imu.motion:
+            self._supervision.publish_odometry(joints["position"], *self._imu.motion)
+
+    def _feel(self, orientation: np.ndarray) -> None:
+        self._supervisor.vitals.feel(time.monotonic(), orientation)
+
+    def _figures(self) -> dict[str, object]:
+        counts = {"cycles": self._cycles.count, "overruns": self._overruns}
+        timing = self._lateness.summary("lateness") | self._cycles.summary("cycle")
+        return {**counts, "bus_errors": self._servos.errors, **timing, "shadow": self._shadow}
+
+
+def _find_calibration(shell: Shell, robot: Robot, given: Parameters) -> Calibration | str:
+    """The calibration, or why there is none that is fit to give torque by."""
+    path = calibration_path(robot, given.calibration)
+    if given.hardware == "emulated":
+        truth = calibration_path(robot, f"{given.port}.yaml")
+        shell.wait_for(given.imu, "emulator_node", truth.exists)
+        path = path if given.calibration else truth
+    if not path.exists():
+        if given.hardware == "ros2_control" and not given.calibration:
+            return Calibration(hardware="ros2_control")
+        return f"There is no calibration at {path}. Run `spiderbot servos calibrate`"
+    calibration = read_calibration(path)
+    if given.hardware == "ros2_control":  # only the IMU's mounting applies
+        return calibration.model_copy(update={"hardware": "ros2_control"})
+    if given.hardware not in (None, "emulated", calibration.hardware):
+        raise InputError(
+            f"{path} is for {calibration.hardware} servos, not {given.hardware}. "
+            "Correct `hardware`, or name another calibration."
+        )
+    return calibration.lacks(robot) or calibration.on_port(given.port)
+
+
+def _refuse_torque(shell: Shell, robot: Robot, reason: str) -> NoReturn:
+    """Open no port, stay limp, and give every request the reason."""
+    supervision = Supervision(shell, robot, Supervisor(robot, unfit=reason))
+    shell.warn(f"The robot stays limp. {reason}")
+    while True:
+        supervision.report()
+        shell.spin_until(lambda: False, 1.0)
+
+
+def serve(shell: Shell) -> int:
+    given = shell.parameters(Parameters)
+    robot = find_robot(given.robot, given.policy)
+    calibration = _find_calibration(shell, robot, given)
+    if isinstance(calibration, str):
+        _refuse_torque(shell, robot, calibration)
+    servos: Servos
+    if calibration.hardware == "ros2_control":
+        servos = Ros2Control(shell, robot, given.joints)
+    else:
+        servos = open_servos(robot, calibration)
+    with closing(servos):
+        ServoLoop(shell, robot, servos, calibration, given).run()
+    return 0

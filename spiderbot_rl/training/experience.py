@@ -1,0 +1,45 @@
+"""Where the training loop's lessons come from."""
+
+from typing import NamedTuple, Protocol
+
+import torch
+
+from spiderbot_rl.tasks.protocol import Env, Step
+from spiderbot_rl.training.learner import Learner, diverged
+
+
+class Lesson(NamedTuple):
+    steps: int
+    outcome: Step | None  # None where nothing new has happened
+    losses: dict[str, float]
+
+
+class Experience(Protocol):
+    def teach(self) -> Lesson:
+        """Have the agent learn from a little more."""
+
+    def close(self) -> None: ...
+
+
+class Interaction:
+    """The agent acts in an environment that waits for it."""
+
+    def __init__(self, learner: Learner, env: Env) -> None:
+        self._learner, self._env = learner, env
+        try:
+            self._observation = env.reset()
+        except BaseException:
+            env.close()
+            raise
+
+    def teach(self) -> Lesson:
+        agent, observation = self._learner.agent, self._observation
+        action = agent.act(observation)
+        if not torch.isfinite(action).all():
+            raise diverged(self._learner.steps)
+        step = self._env.step(action)
+        self._observation = step.observation
+        return Lesson(len(action), step, agent.learn(observation, action, step))
+
+    def close(self) -> None:
+        self._env.close()

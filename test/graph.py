@@ -1,0 +1,78 @@
+"""Watching and driving a launched robot, as any other node would."""
+
+import itertools
+import sys
+
+import numpy as np
+from geometry_msgs.msg import Twist
+from nav_msgs.msg import Odometry
+from rclpy.qos import qos_profile_sensor_data
+from std_msgs.msg import String
+
+from spiderbot_rl.nodes.messages import stamp_of
+from spiderbot_rl.nodes.service_call import ask
+from spiderbot_rl.nodes.shell import LATCHED
+
+NODE = (sys.executable, "-m", "spiderbot_rl.nodes.executables")
+
+
+def listen(shell, kind, topic, qos=qos_profile_sensor_data):
+    heard = []
+    shell.node.create_subscription(kind, topic, heard.append, qos)
+    return heard
+
+
+def parameters(**values):
+    pairs = (("-p", f"{name}:={value}") for name, value in values.items())
+    return ["--ros-args", *itertools.chain(*pairs)]
+
+
+class Operator:
+    def __init__(self, shell):
+        self.shell = shell
+        self.odometry = listen(shell, Odometry, "ground_truth/odom")
+        self._modes = listen(shell, String, "mode", LATCHED)
+        self._commands = shell.node.create_publisher(Twist, "cmd_vel", 1)
+
+    @property
+    def modes(self):
+        return [message.data for message in self._modes]
+
+    @property
+    def height(self):
+        return self.odometry[-1].pose.pose.position.z
+
+    def wait(self, condition, seconds=60):
+        assert self.shell.spin_until(condition, seconds), self.modes
+
+    def wait_for_mode(self, mode):
+        self.wait(lambda: self.modes[-1:] == [mode])
+
+    def insist(self, request):
+        """Ask until the sensors and the policy that it needs have come up."""
+        self.wait(lambda: self.modes)
+        for _ in range(200):
+            granted, reason = ask(self.shell, request)
+            if granted:
+                return self.wait_for_mode(request.replace("clear_estop", "limp"))
+            self.shell.spin_until(lambda: False, 0.1)
+        raise AssertionError(reason)
+
+    def drive(self, command, seconds):
+        """The mean velocity after a second's settling, by the robot's clock. None is silence."""
+        self.wait(lambda: self.odometry and self._commands.get_subscription_count())
+        twist, began = Twist(), stamp_of(self.odometry[-1].header)
+        twist.linear.x, twist.linear.y, twist.angular.z = map(float, command or (0, 0, 0))
+        while stamp_of(self.odometry[-1].header) < began + 1e9 * seconds:
+            if command:
+                self._commands.publish(twist)
+            heard = len(self.odometry)
+            self.wait(lambda heard=heard: len(self.odometry) > heard + 4)
+        twists = [m.twist.twist for m in self.odometry if stamp_of(m.header) > began + 1e9]
+        return np.mean([[t.linear.x, t.linear.y, t.angular.z] for t in twists] or [0], axis=0)
+
+    def follows(self, command):
+        """Within the walk gate's tolerances, over three strides."""
+        error = self.drive(command, 2.875) - command
+        assert np.hypot(*error[:2]) < 0.05
+        assert abs(error[2]) < 0.1

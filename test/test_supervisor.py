@@ -1,0 +1,221 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from spiderbot_rl import Policy
+from spiderbot_rl.control.odometry import LegOdometry
+from spiderbot_rl.control.supervisor import REQUESTS, Supervisor
+from spiderbot_rl.robot.poses import rest_pose
+from spiderbot_rl.robot.readings import Feedback
+from spiderbot_rl.robot.rotations import rpy_to_quaternion
+from spiderbot_rl.sim.config import SimConfig
+from spiderbot_rl.sim.simulator import SimulatedRobots
+
+LEVEL, TIPPED = rpy_to_quaternion(0, 0, 2.0), rpy_to_quaternion(1.2, 0, 0)
+STRIDE = np.full(32, 0.2)
+
+
+class Bench:
+    """Feeds a supervisor healthy inputs, but for those that a test changes."""
+
+    def __init__(self, robot, **options):
+        self.supervisor, self.now = Supervisor(robot, **options), 0.0
+        self.target, self.orientation = STRIDE, LEVEL
+        self.feedback = Feedback(
+            np.full(32, 0.5), np.zeros(32), *np.full((2, 32), [[40.0], [12.0]])
+        )
+        self.run(0.02)
+
+    def run(self, seconds):
+        """The orders' kinds, and their targets."""
+        orders = []
+        for _ in range(round(seconds / 0.02)):
+            if self.target is not None:
+                self.supervisor.offer(self.now, "policy", self.target)
+            self.now += 0.02
+            self.supervisor.vitals.feel(self.now, self.orientation)
+            orders.append(self.supervisor.tick(self.now, self.feedback))
+        return [order.kind for order in orders], np.array([order.target for order in orders])
+
+
+@pytest.fixture
+def walking(robot):
+    bench = Bench(robot)
+    assert [bench.supervisor.request(name) for name in ("stand", "walk")] == [None, None]
+    np.testing.assert_array_equal(bench.run(1.2)[1][-1], STRIDE)
+    assert bench.supervisor.mode == "walk"
+    return bench
+
+
+def test_it_starts_limp_and_leaves_the_servos_as_it_finds_them(robot):
+    bench = Bench(robot)
+    assert (set(bench.run(1)[0]), bench.supervisor.mode) == ({"nothing"}, "limp")
+    assert "Call stand first" in bench.supervisor.request("walk")
+
+
+def test_it_gives_no_torque_without_a_calibration(robot):
+    bench = Bench(robot, unfit="There is no calibration")
+    assert bench.supervisor.request("stand") == "There is no calibration"
+    assert set(bench.run(0.2)[0]) == {"nothing"}
+
+
+def test_it_gives_no_torque_to_a_joint_that_reads_far_out_of_range(robot):
+    bench = Bench(robot)
+    bench.feedback.position[5] = 2.0
+    bench.run(0.02)
+    assert "leg2_femur: out of range" in bench.supervisor.request("stand")
+
+
+def test_it_ramps_from_the_pose_that_it_reads(robot):
+    bench = Bench(robot)
+    bench.supervisor.request("stand")
+    kinds, targets = bench.run(1)
+    assert kinds == ["engage"] + ["write"] * 49
+    np.testing.assert_array_equal(targets[[0, -1]], [bench.feedback.position, robot.stand_pose])
+    assert np.abs(np.diff(targets, axis=0)).max() == pytest.approx(0.6 * 0.02)
+
+
+def test_pwm_servos_wake_in_the_resting_pose_a_leg_at_a_time(robot):
+    bench = Bench(robot, reports=False)
+    bench.feedback = Feedback.silent(32)
+    assert bench.supervisor.request("stand") is None
+    targets = bench.run(5.5)[1]
+    awake, first = np.unique(np.isfinite(targets).sum(axis=1), return_index=True)
+    assert awake.tolist() == list(range(4, 33, 4))
+    assert np.diff(first).min() >= 20
+    np.testing.assert_array_equal(targets[[first[-1], -1]], [rest_pose(robot), robot.stand_pose])
+
+
+def lose_a_servo(bench):
+    bench.feedback.position[6] = np.nan
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda bench: setattr(bench, "target", None), "No fresh joint_targets"),
+        (lambda bench: setattr(bench, "target", np.append(STRIDE[1:], np.inf)), "not finite"),
+        (lambda bench: setattr(bench, "orientation", np.zeros(4)), "IMU"),
+        (lose_a_servo, "No answer from leg2_tibia"),
+    ],
+)
+def test_a_lost_input_holds_then_sits_and_does_not_walk_on_by_itself(walking, robot, spoil, words):
+    spoil(walking)
+    np.testing.assert_array_equal(walking.run(0.18)[1], [STRIDE] * 9)
+    assert walking.supervisor.mode == "sit"
+    assert words in walking.supervisor.fault
+    walking.target, walking.orientation, walking.feedback.position[:] = -STRIDE, LEVEL, 0.2
+    kinds, targets = walking.run(3)
+    np.testing.assert_array_equal(targets[[10, -1]], [STRIDE, rest_pose(robot)])
+    assert (set(kinds), walking.supervisor.mode) == ({"write"}, "sit")
+    assert [walking.supervisor.request(name) for name in ("stand", "walk")] == [None, None]
+    np.testing.assert_array_equal(walking.run(2)[1][-1], -STRIDE)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "refusal"),
+    [
+        (lambda bench: bench.feedback.temperature.put(3, 66), "leg1_tarsus: over 65 C"),
+        (lambda bench: bench.feedback.voltage.fill(9.8), "under 10.0 V"),
+        (lambda bench: bench.supervisor.shut_down(), "shutting down"),
+    ],
+)
+def test_heat_low_voltage_and_ctrl_c_sit_and_then_relax(walking, robot, spoil, refusal):
+    spoil(walking)
+    kinds, targets = walking.run(3)
+    off = kinds.index("relax")
+    np.testing.assert_array_equal(targets[off - 1], rest_pose(robot))
+    assert "write" not in kinds[off:]
+    assert walking.supervisor.at_rest
+    assert refusal in walking.supervisor.request("stand")
+
+
+def test_one_wild_reading_and_a_few_lost_packets_are_no_fault(walking):
+    healthy = walking.feedback
+    walking.feedback = Feedback(healthy.position * np.nan, *np.full((3, 32), [[0.0], [150], [3]]))
+    walking.run(0.1)
+    walking.feedback = healthy
+    walking.run(1)
+    assert walking.supervisor.mode == "walk"
+
+
+@pytest.mark.parametrize("tipped", [False, True])
+def test_an_emergency_stop_relaxes_at_once_and_is_latched(walking, tipped):
+    supervisor = walking.supervisor
+    if tipped:
+        walking.orientation = TIPPED
+    else:
+        supervisor.request("estop")
+    assert set(walking.run(1)[0]) == {"relax"}
+    assert all("latched" in supervisor.request(name) for name in ("stand", "walk", "sit"))
+    if tipped:
+        assert "upright" in supervisor.request("clear_estop")
+    walking.orientation = LEVEL
+    assert set(walking.run(1)[0]) == {"relax"}
+    assert (supervisor.request("clear_estop"), supervisor.mode) == (None, "limp")
+
+
+def test_it_obeys_one_source_at_a_time(walking):
+    assert not walking.supervisor.offer(walking.now, "another", -STRIDE)
+    walking.target = None
+    np.testing.assert_array_equal(walking.run(0.3)[1][-1], STRIDE)
+    assert walking.supervisor.offer(walking.now, "another", -STRIDE)  # now that it sits
+
+
+ANY = st.floats(-1.1, 1.1) | st.floats()
+EVENTS = st.one_of(
+    st.tuples(st.just("request"), st.sampled_from([*REQUESTS, "stand", "walk"])),
+    st.tuples(st.sampled_from(["target", *Feedback._fields]), st.tuples(ANY, ANY)),
+    st.tuples(st.just("orientation"), st.tuples(ANY, ANY, ANY, ANY)),
+    st.tuples(st.just("jump"), st.floats(-10, 10)),
+    st.tuples(st.just("wait"), st.sampled_from([0.1, 0.9])),
+)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@given(st.booleans(), st.lists(EVENTS, min_size=6, max_size=20))
+def test_no_input_takes_a_target_outside_the_range_and_speed_limits(robot, reports, events):
+    bench, log = Bench(robot, reports=reports), []
+    if reports:
+        bench.supervisor.assume_walking()
+    for kind, value in [("request", "stand"), ("request", "walk"), *events][2 * reports :]:
+        if kind == "request":
+            bench.supervisor.request(value)
+        elif kind == "jump":
+            bench.now += value
+        elif kind in Feedback._fields:
+            bench.feedback = bench.feedback._replace(**{kind: np.resize(value, 32)})
+        elif kind != "wait":
+            setattr(bench, kind, np.resize(value, 32 if kind == "target" else 4))
+        kinds, targets = bench.run(value if kind == "wait" else 0.06)
+        assert not reports or np.isfinite(targets[np.isin(kinds, ["engage", "write"])]).all()
+        log.append(targets)
+        if "engage" in kinds:  # from limp, it starts wherever the joints are
+            log.insert(-1, np.full((1, 32), np.nan))
+    targets = np.concatenate(log)
+    assert not ((targets < robot.lower) | (targets > robot.upper)).any()
+    assert not (np.abs(np.diff(targets, axis=0)) > robot.servo.no_load_speed * 0.02 + 1e-12).any()
+
+
+def test_the_resting_pose_lays_the_body_on_the_ground(robot):
+    simulator = SimulatedRobots(robot, SimConfig(), seed=0)
+    simulator.reset(np.arange(1))
+    truth = [simulator.step(rest_pose(robot)[None]).truth for _ in range(50)][-1]
+    assert truth.fallen
+    assert not truth.legs_struck
+
+
+def test_leg_odometry_is_within_15_percent_over_3_metres(robot):
+    command = np.array([[0.25, 0, 0], [0, -0.15, 0], [0.15, 0.1, 0]])
+    simulator, policy = SimulatedRobots(robot, SimConfig(robots=3), seed=0), Policy()
+    frame, odometers = simulator.reset(np.arange(3)), [LegOdometry(robot) for _ in command]
+    while np.linalg.norm(frame.truth.position[:, :2], axis=1).min() < 3:
+        frame = simulator.step(policy.step(frame.policy_inputs() | {"command": command}))
+        angles, _, orientations, _ = frame.readings
+        for odometer, *reading in zip(
+            odometers, frame.truth.time, angles, orientations, strict=True
+        ):
+            odometer.update(*reading)
+    true, estimate = frame.truth.position[:, :2], [each.position[:2] for each in odometers]
+    assert (np.linalg.norm(estimate - true, axis=1) < 0.15 * np.linalg.norm(true, axis=1)).all()
