@@ -1,4 +1,4 @@
-"""Launch a graph on the emulated robot, and put it on its feet."""
+"""Launch a graph in a namespace of its own, with a node from which to watch and drive it."""
 
 import os
 import signal
@@ -14,18 +14,25 @@ from spiderbot_rl.nodes.shell import Shell, open_shell
 
 
 @contextmanager
-def walking(graph: str, *arguments: str) -> Iterator[tuple[Shell, subprocess.Popen[bytes]]]:
+def launched(graph: str, *arguments: str) -> Iterator[tuple[Shell, subprocess.Popen[bytes]]]:
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     # A namespace of its own, so that these requests cannot reach a real robot's nodes.
     namespace = f"benchmark{os.getpid()}"
-    words = ["launch", graph, "hardware:=emulated", f"namespace:={namespace}", *arguments]
+    words = ["launch", graph, f"namespace:={namespace}", *arguments]
     launch = subprocess.Popen([*SPIDERBOT, *words], stdout=sys.stderr)
     try:
         with open_shell("benchmark", Event(), namespace) as shell:
-            for request in ("stand", "walk"):
-                while not ask(shell, request)[0]:
-                    shell.spin_until(lambda: False, 0.5)
             yield shell, launch
     finally:
         launch.send_signal(signal.SIGINT)
         launch.wait()
+
+
+@contextmanager
+def walking(graph: str, *arguments: str) -> Iterator[tuple[Shell, subprocess.Popen[bytes]]]:
+    """The emulated robot, on its feet."""
+    with launched(graph, "hardware:=emulated", *arguments) as (shell, launch):
+        for request in ("stand", "walk"):
+            while not ask(shell, request)[0]:
+                shell.spin_until(lambda: False, 0.5)
+        yield shell, launch

@@ -17,7 +17,7 @@ def main(folder: str, minutes: str = "8") -> None:
     weak, run = Path(folder) / "weak", Path(folder) / "practised"
     timed("train", "--steps", WEAK_STEPS, "--out", weak)
     words = [f"init:={weak}", f"out:={run}", f"minutes:={minutes}", "odometry:=ground_truth/odom"]
-    with walking("train_real", *words) as (_, launch):
+    with walking("train_real", "record:=false", *words) as (_, launch):
         launch.wait()
 
     print_header("policy", "forward, m/s", "speed error, m/s", "turn error, rad/s", "gate")

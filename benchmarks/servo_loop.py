@@ -27,7 +27,7 @@ def main(minutes: str = "10", *arguments: str) -> None:
     def on_diagnostics(message: DiagnosticArray) -> None:
         latest.update({each.key: each.value for each in message.status[0].values})
 
-    with walking("deploy", "faults:={corrupt: 0.01}", *arguments) as (shell, launch):
+    with walking("deploy", "record:=false", "faults:={corrupt: 0.01}", *arguments) as (shell, launch):
         shell.node.create_subscription(DiagnosticArray, "/diagnostics", on_diagnostics, 4)
         publisher = shell.node.create_publisher(Twist, "cmd_vel", 1)
         shell.spin_until(lambda: latest.get("mode") == "walk")
@@ -49,7 +49,7 @@ def main(minutes: str = "10", *arguments: str) -> None:
     print_header("measure", "result")
     print_row(f"rate over {minutes} minutes", f"{rate:.1f} Hz, in mode {', '.join(sorted(modes))}")
     print_row("overruns", f"{latest['overruns']} of {int(latest['cycles']):,} cycles")
-    print_row("answers lost or damaged", f"{int(latest['bus_errors']):,}")
+    print_row("answers still missing after a retry", f"{int(latest['bus_errors']):,}")
     print_row("a cycle's lateness: median, p99, longest", spread("lateness"))
     print_row("a cycle's length: the same", spread("cycle"))
     print_row("`policy_node`'s tick: the same", spread("tick"))

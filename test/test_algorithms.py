@@ -8,7 +8,7 @@ import torch
 from toys import Copy, practise, score, small_agent
 
 from spiderbot_rl import Policy
-from spiderbot_rl.agents.algorithms import ALGORITHMS
+from spiderbot_rl.agents.algorithms import ALGORITHMS, ONLINE
 from spiderbot_rl.files import bundled
 from spiderbot_rl.sim.simulator import SimulatedRobots
 from spiderbot_rl.tasks.env import TaskEnv
@@ -25,7 +25,7 @@ OPTIONS = [
     "td3 algo.actor.layout=whole_body algo.critic.layout=whole_body algo.replay.prioritised=true",
     "ddpg algo.target_update=hard algo.target_period=10 algo.replay.n_step=1",
 ]
-EVERY = [*ALGORITHMS, *OPTIONS]
+EVERY = [*ONLINE, *OPTIONS]
 
 
 def test_every_algorithm_has_its_defaults():
@@ -87,7 +87,7 @@ class Spy(SimulatedRobots):
 @pytest.mark.parametrize(
     "choice",
     [
-        *(f"{name} task=goal" for name in ALGORITHMS),
+        *(f"{name} task=goal" for name in ONLINE),
         *(f"{option} task=walk" for option in OPTIONS),
         "ppo task=walk",
         "a2csa task=walk algo.head=full",

@@ -29,7 +29,7 @@ def test_the_file_keeps_the_contract(robot, short_run):
         for port in ports
     }
     widths = {"joint_position": 32, "orientation": 4, "angular_velocity": 3}
-    widths |= {"command": 3, "state": 98, "joint_target": 32, "next_state": 98}
+    widths |= {"command": 3, "state": 106, "joint_target": 32, "next_state": 106}
     assert shapes == {name: ["batch", width] for name, width in widths.items()}
     assert {port.type.tensor_type.elem_type for port in ports} == {onnx.TensorProto.FLOAT}
     info = json.loads({p.key: p.value for p in model.metadata_props}["spiderbot"])

@@ -70,9 +70,7 @@ def test_resuming_restores_everything_that_was_saved(run):
     folder, saved = RunFolder(run), latest(run)
     learner = Learner(folder, *folder.load())
     restored = learner.agent.state_dict()
-    groups = restored["optimiser"].pop("param_groups")
-    assert groups == saved["agent"]["optimiser"].pop("param_groups")
-    assert len(restored["optimiser"]["state"]) > 0
+    assert restored["actor_optimiser"]["steps"] > 0
     torch.testing.assert_close(restored, saved["agent"], rtol=0, atol=0)
     assert torch.equal(torch.get_rng_state(), saved["random"])
     assert (learner.steps, learner.best.card.title) == (1024, "Walk gate")
@@ -114,7 +112,7 @@ def test_init_starts_from_another_runs_networks_and_settings(spiderbot, run, tmp
     config.write_text(config.read_text().replace("clip: 0.2", "clip: 0.15"))
     user = user_settings({"init": str(run), "sim": "pybullet"})
     tuned = resolve_config(user, RunFolder(run).load()[0])
-    assert (tuned.algo.clip, tuned.algo.batch, tuned.sim.engine) == (0.15, 256, "pybullet")
+    assert (tuned.algo.clip, tuned.algo.batch, tuned.sim.engine) == (0.15, 250, "pybullet")
     other_task = resolve_config(user_settings({"task": "goal"}), RunFolder(run).load()[0])
     assert other_task.task == resolve_config(user_settings({"task": "goal"})).task
     assert tuned.sim.robots <= os.cpu_count()

@@ -4,6 +4,7 @@ import pytest
 import torch
 from toys import LEGS, ROBOTS, Copy, outcome, practise, small_agent
 
+from spiderbot_rl.agents.adam import Adam, descend
 from spiderbot_rl.agents.noise import Noise, NoiseConfig
 from spiderbot_rl.agents.replay import Replay, ReplayConfig
 from spiderbot_rl.agents.rollout import Rollout, estimate_advantages
@@ -109,8 +110,8 @@ def test_the_layer_count_is_the_one_asked_for():
 
 def test_multi_ddpgs_shared_actor_has_one_optimiser():
     agent, _ = small_agent("multi_ddpg")
-    optimisers = [part for part in agent.parts.values() if isinstance(part, torch.optim.Optimizer)]
-    owned = [id(p) for each in optimisers for group in each.param_groups for p in group["params"]]
+    optimisers = [part for part in agent.parts.values() if isinstance(part, Adam)]
+    owned = [id(p) for each in optimisers for p in each.parameters]
     assert [owned.count(id(weight)) for weight in agent.explorer.parameters()] == [1] * 6
 
 
@@ -187,7 +188,23 @@ def test_priority_comes_from_the_worse_twin():
     agent = practised("td3 algo.replay.prioritised=true algo.replay.alpha=1")
     batch = agent._sample()
     values = torch.tensor([1.0, -3.0], requires_grad=True)[:, None, None].expand(2, 64, LEGS)
+    values = values + 0 * agent.critics(batch.observation, batch.action)
     agent._fit_critics(batch, values, torch.zeros(64, LEGS))
     assert agent.replay.read("priority", batch.time, batch.robot).tolist() == pytest.approx(
         [3] * 64
     )
+
+
+def test_adam_takes_the_steps_of_torchs_own():
+    torch.manual_seed(0)
+    ours, theirs, inputs = torch.nn.Linear(3, 2), torch.nn.Linear(3, 2), torch.randn(5, 3)
+    theirs.load_state_dict(ours.state_dict())
+    flat = Adam(ours.parameters(), 0.1, weight_decay=0.2, max_gradient_norm=0.5)
+    reference = torch.optim.AdamW(theirs.parameters(), 0.1, weight_decay=0.2)
+    for _ in range(10):
+        descend(ours(inputs).square().sum(), flat)
+        reference.zero_grad()
+        theirs(inputs).square().sum().backward()
+        torch.nn.utils.clip_grad_norm_(theirs.parameters(), 0.5)
+        reference.step()
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
@@ -46,6 +48,32 @@ def test_a_leg_sees_the_same_as_its_twin_does_a_quarter_turn_on(robot):
     assert not torch.allclose(left, forward)
 
 
+def test_a_leg_sees_the_same_as_its_mirror_image_does_in_the_mirrored_world(robot):
+    angles = np.random.default_rng(1).normal(0, 0.2, (8, 4))
+    given = {
+        "angular_velocity": np.array([[0.3, 0.2, 0.5]]),
+        "joint_position": angles.reshape(1, -1),
+    }
+    mirrored = observe(
+        robot,
+        joint_position=(angles[::-1] * [-1, 1, 1, 1]).reshape(1, -1),
+        orientation=rpy_to_quaternion([-0.1], -0.2, 0),
+        angular_velocity=np.array([[-0.3, 0.2, -0.5]]),
+        command=np.array([[0.2, -0.1, -0.3]]),
+    ).flip(1)
+    mirrored[..., 8:14] *= -1  # mirror images step in turn
+    torch.testing.assert_close(mirrored, observe(robot, **given))
+
+
+def test_a_policy_without_feedback_has_no_joint_input(robot):
+    user = user_settings({}, Path("no_feedback"))
+    assert set(Interface(robot, resolve_config(user).task).input_sizes) == {
+        "orientation",
+        "angular_velocity",
+        "command",
+    }
+
+
 def test_an_action_moves_the_feet_alike_whichever_way_the_axes_point(robot):
     flipped = robot.urdf.text.replace('<axis xyz="0 -1 0"', '<axis xyz="0 1 0"', 7)
     feet = []
@@ -70,7 +98,7 @@ def test_the_time_limit_truncates_and_keeps_the_observation_that_it_cut_off(robo
 
 def mean_reward(robot, controller):
     settings = ["task.stop_share=0", "task.episode_seconds=1000", "task.action_response=1"]
-    env, config = make_env(robot, *settings)
+    env, config = make_env(robot, *settings, "task.mirror=false")
     env.reset(stagger=False)
     rewards, falls = [], 0
     for _ in range(150):

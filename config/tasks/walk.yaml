@@ -1,6 +1,6 @@
 # Follow cmd_vel in every direction, and stop. Like any file given to --config, this is a part
 # of a run's settings, and --set changes any key: --set task.rewards.torque=-0.2
-evaluate_every: 16000     # steps between tries at the gate
+evaluate_every: 8000      # steps between tries at the gate
 
 task:
   name: walk
@@ -13,7 +13,7 @@ task:
   gait_frequency: 1.6     # Hz of the clock that the legs see
   command_seconds: 2.5    # how long a command lasts, on average
   stop_share: 0.12        # of the commands
-  overreach: 1.25         # the rewards aim at this times the command, since a gait falls short
+  overreach: 1.27         # the rewards aim at this times the command, since a gait falls short
   rewards:                # weights of the terms in spiderbot_rl/tasks/rewards.py
     track_speed: 3.0
     track_turn: 2.5
@@ -21,7 +21,7 @@ task:
     reach: 1.5
     foot_lift: 4.0
     foot_slip: -0.5
-    torque: -0.25
+    torque: -0.33
     action_rate: -0.1
     posture: -1.5
     wobble: -0.05

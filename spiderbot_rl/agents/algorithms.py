@@ -1,8 +1,9 @@
-"""The table of algorithms: five update rules, which config/algorithms/ arranges."""
+"""The table of algorithms: a few update rules, which config/algorithms/ arranges."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from spiderbot_rl.agents.cloning import Cloning, CloningConfig
 from spiderbot_rl.agents.deterministic import Deterministic, DeterministicConfig
 from spiderbot_rl.agents.dqn import Dqn, DqnConfig
 from spiderbot_rl.agents.policy_gradient import A2cConfig, PolicyGradient, PpoConfig, build_a2c
@@ -15,6 +16,7 @@ class Rule(NamedTuple):
     config: type[AlgoConfig]
     build: Callable[[Any, Spaces, int, str], Agent]  # its config, spaces, robots, device
     actions: tuple[str, ...]  # the values of task.actions that it can learn
+    offline: bool = False  # it learns from bags alone
 
 
 ANY_ACTIONS = ("continuous", "combinations", "single_joint")
@@ -38,4 +40,7 @@ ALGORITHMS = {
     "recurrent_matd3": DETERMINISTIC,
     "sac": SOFT,
     "masac": SOFT,
+    "bc": Rule(CloningConfig, Cloning, ("continuous",), offline=True),
+    "td3_bc": DETERMINISTIC._replace(offline=True),
 }
+ONLINE = [name for name, rule in ALGORITHMS.items() if not rule.offline]

@@ -28,6 +28,7 @@ class DeterministicConfig(ActorCriticConfig):
     # Weight on the squared action. Without it, tanh can saturate where no gradient brings it back.
     action_penalty: float = Field(default=0.0, ge=0)
     memory: MemoryConfig | None = None  # makes the actor recurrent
+    cloning: NonNegativeFloat | None = None  # TD3+BC's alpha; None leaves out the cloning term
 
 
 class DeterministicActor(Actor):
@@ -87,9 +88,12 @@ class Deterministic(OffPolicy):
         losses = {"critic": self._fit_critics(batch, values, self.target(batch))}
         if self.updates % config.actor_delay == 0:
             action = self._choose(self.explorer, batch, at_next=False)
-            value = self.critics(batch.observation, action, others=batch.action, first=True).mean()
+            value = self.critics(batch.observation, action, others=batch.action, first=True)
             penalty = config.action_penalty * action.square().mean()
-            losses["actor"] = descend(penalty - value, self._optimiser)
+            if config.cloning is not None:
+                penalty = penalty + (action - batch.action).square().mean()
+                value = config.cloning * value / (value.detach().abs().mean() + 1e-6)
+            losses["actor"] = descend(penalty - value.mean(), self._optimiser)
             self._follow(self.target_actor, self.explorer, config.actor_delay)
             self._follow(self.target_critics, self.critics, config.actor_delay)
             move_towards(self.actor, self.explorer, config.averaging)

@@ -1,6 +1,7 @@
 """What the off-policy algorithms share: replay, warm-up, the pace of updates, and twin critics."""
 
 import copy
+import math
 from abc import abstractmethod
 from typing import Any, Literal, TypeVar
 
@@ -18,11 +19,14 @@ from spiderbot_rl.tasks.protocol import Spaces, Step
 ModuleT = TypeVar("ModuleT", bound=nn.Module)
 
 
-class OffPolicyConfig(AlgoConfig):
+class ReplayingConfig(AlgoConfig):
     replay: ReplayConfig
     batch: int = Field(ge=1, le=1 << 16)
     warm_up: NonNegativeInt  # steps before the first update
     steps_per_update: PositiveFloat
+
+
+class OffPolicyConfig(ReplayingConfig):
     target_update: Literal["soft", "hard"] = "soft"
     tau: float = Field(gt=0, le=1)  # of a soft update
     target_period: PositiveInt = 100  # updates between hard ones
@@ -80,34 +84,59 @@ class Critics(nn.Module):
         return values.take_along_dim(choice, 0)[0]
 
 
-class OffPolicy(Agent):
-    """Values here are mean rewards, the return times 1 - discount, so they stay near 1."""
+class Replaying(Agent):
+    """An agent that learns from a replay, whoever's experience that holds."""
 
-    def __init__(self, config: OffPolicyConfig, spaces: Spaces, robots: int, device: str) -> None:
-        self._shared, self._device, self._robots = config, device, robots
+    def __init__(self, config: ReplayingConfig, spaces: Spaces, robots: int, device: str) -> None:
+        self._pace, self._device, self._robots = config, device, robots
         self.replay = Replay(config.replay, spaces, robots, config.discount)
         self.updates = 0
+        self._remembered = 0  # steps that came from a recording
 
     @abstractmethod
     def update(self) -> dict[str, Tensor]:
         """One step of the algorithm's rule. Returns the losses."""
 
-    def learn(self, observation: Tensor, action: Tensor, step: Step) -> dict[str, float]:
-        config = self._shared
+    def remember(self, observation: Tensor, action: Tensor, step: Step) -> None:
+        """Take in a recorded step. It counts towards the warm-up, but earns no update."""
         self.replay.add(observation, action, step)
-        due = (self.replay.rows_written * self._robots - config.warm_up) / config.steps_per_update
+        self._remembered += self._robots
+
+    def learn(self, observation: Tensor, action: Tensor, step: Step) -> dict[str, float]:
+        self.replay.add(observation, action, step)
+        steps = self.replay.rows_written * self._robots - max(self._pace.warm_up, self._remembered)
+        return self.study(math.ceil(steps / self._pace.steps_per_update) - self.updates)
+
+    def study(self, updates: int) -> dict[str, float]:
         losses: dict[str, Tensor] = {}
-        while self.updates < due:
+        for _ in range(updates):
             self.updates += 1
             losses |= self.update()
         return {name: loss.item() for name, loss in losses.items()}
 
     def state_dict(self) -> dict[str, Any]:
-        return super().state_dict() | {"updates": self.updates}
+        return super().state_dict() | {"updates": self.updates, "remembered": self._remembered}
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         super().load_state_dict(state)
-        self.updates = state["updates"]
+        self.updates, self._remembered = state["updates"], state["remembered"]
+
+    def _sample(self, length: int = 1) -> Batch:
+        count = max(self._pace.batch // length, 1)
+        batch = Batch(
+            *(x.to(self._device) for x in self.replay.sample(count, self.updates, length))
+        )
+        if self._pace.team_reward:
+            return batch._replace(reward=batch.reward.mean(1, keepdim=True))
+        return batch
+
+
+class OffPolicy(Replaying):
+    """Values here are mean rewards, the return times 1 - discount, so they stay near 1."""
+
+    def __init__(self, config: OffPolicyConfig, spaces: Spaces, robots: int, device: str) -> None:
+        super().__init__(config, spaces, robots, device)
+        self._shared = config
 
     def _adopt(self, **networks: nn.Module) -> None:
         """Register every network, and give the one called "critics" its optimiser."""
@@ -120,15 +149,6 @@ class OffPolicy(Agent):
         )
         self.parts = {"networks": self.networks, "replay": self.replay}
         self.parts["critic_optimiser"] = self._critic_optimiser
-
-    def _sample(self, length: int = 1) -> Batch:
-        count = max(self._shared.batch // length, 1)
-        batch = Batch(
-            *(x.to(self._device) for x in self.replay.sample(count, self.updates, length))
-        )
-        if self._shared.team_reward:
-            return batch._replace(reward=batch.reward.mean(1, keepdim=True))
-        return batch
 
     def _bellman(self, batch: Batch, next_value: Tensor) -> Tensor:
         return (1 - self._shared.discount) * batch.reward + batch.discount * next_value

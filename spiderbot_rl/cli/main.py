@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from spiderbot_rl.cli import servos
+from spiderbot_rl.cli import bag, servos
 from spiderbot_rl.errors import InputError, reporting_errors, suggest
 from spiderbot_rl.process import stop_on_signal, usable_cores
 from spiderbot_rl.robot.servo import MAX_DELAY
@@ -21,6 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(servos.app, name="servos")
+app.add_typer(bag.app, name="bag")
 
 
 def _option(text: str, metavar: str, *names: str) -> typer.models.OptionInfo:
@@ -51,6 +52,9 @@ def train(
     assignments: SetOption = None,
     resume: Annotated[Path | None, _option("Go on with this run.", "DIR")] = None,
     init: Annotated[str | None, _option("Fine-tune what this run learned.", "DIR")] = None,
+    bags: Annotated[
+        list[str] | None, _option("A recording to learn from; may be repeated.", "BAG", "--bag")
+    ] = None,
     device: Annotated[str | None, _option("Where the networks learn.", "cpu|cuda")] = None,
 ) -> None:
     """Learn a policy, until it passes the gate with margin."""
@@ -59,7 +63,7 @@ def train(
 
     choices = {"task": task, "algo": algo, "sim": sim, "robot": robot, "device": device}
     flags = {**choices, "seed": seed, "steps": steps, "minutes": minutes, "init": init}
-    user = user_settings(flags, config, assignments or ())
+    user = user_settings(flags | {"bags": bags or None}, config, assignments or ())
     with stop_on_signal() as stop:
         raise typer.Exit(job.train(user, out, resume, stop))
 
@@ -123,7 +127,7 @@ def compare(
     ] = None,
 ) -> None:
     """Train algorithms on several seeds, and tabulate and plot them. It skips finished runs."""
-    from spiderbot_rl.agents.algorithms import ALGORITHMS
+    from spiderbot_rl.agents.algorithms import ONLINE
     from spiderbot_rl.training.compare import plan_runs, run_missing
     from spiderbot_rl.training.comparison_report import write_report
     from spiderbot_rl.training.config import user_settings
@@ -131,7 +135,7 @@ def compare(
     if not all(seed.strip().isdecimal() for seed in seeds.split(",")):
         raise InputError(f"--seeds is '{seeds}'. Write whole numbers with commas, such as 0,1.")
     flags = {"task": task, "robot": robot, "steps": steps, "minutes": minutes}
-    names = [name.strip() for name in algos.split(",")] if algos else list(ALGORITHMS)
+    names = [name.strip() for name in algos.split(",")] if algos else ONLINE
     user = user_settings(flags, config, assignments or ())
     entries = plan_runs(user, names, [int(seed) for seed in seeds.split(",")], out)
     with stop_on_signal() as stop:
@@ -142,7 +146,7 @@ def compare(
 
 @app.command()
 def launch(
-    graph: Annotated[str, typer.Argument(help="train_sim, train_real or deploy.")],
+    graph: Annotated[str, typer.Argument(help="train_sim, train_real, deploy or replay.")],
     arguments: Annotated[list[str] | None, typer.Argument(metavar="[NAME:=VALUE]...")] = None,
 ) -> None:
     """Start the same nodes as `ros2 launch`, on a machine without that command."""

@@ -37,6 +37,7 @@ class Parameters(Settings):
     set: str = ""
     robots: int | None = None  # how many the environment holds, where that is not a choice
     real: bool = False  # learn from a real robot's episodes, and not in lock-step
+    replayed: bool = False  # those episodes come from a bag
 
 
 def serve(shell: Shell) -> int:
@@ -45,16 +46,22 @@ def serve(shell: Shell) -> int:
         assignments = shlex.split(given.set)
     except ValueError as error:
         raise InputError(f"Bad parameter: set: {error}. Close the quote.") from None
-    flags = given.model_dump(exclude={"out", "resume", "config", "set", "robots", "real"})
+    flags = given.model_dump(
+        exclude={"out", "resume", "config", "set", "robots", "real", "replayed"}
+    )
     if given.real and not given.resume:
         flags["experience"] = "real"
+    if given.replayed and not (given.resume or given.algo or given.config):
+        flags["algo"] = "bc"
     if given.robots:
         assignments.append(f"sim.robots={given.robots}")
     user = user_settings(flags, given.config, assignments)
 
     def open_experience(learner: Learner, stop: Event) -> Experience:
         if given.real:
-            return RealExperience(shell, learner)
+            return RealExperience(shell, learner, given.replayed)
+        if learner.config.experience == "recorded":
+            return job.learn_here(learner, stop)
         config, robot = learner.config, learner.robot
         session = Session(
             id=secrets.randbelow(WRAP),

@@ -34,7 +34,7 @@ def practise(shell: Shell, hardware: str, odometry: str, seed: int) -> int:
         if topics.mode != "walk":
             shell.warn("Waiting for the operator: request stand, and then walk", every=30)
         if episode := practice.after(tick, topics.mode == "walk"):
-            header = np.array([VERSION, practice.assignment.id, episode.ticks])
+            header = np.array([VERSION, practice.assignment.id, episode.ticks, True])
             publisher.publish(labelled_array({"header": header, **episode._asdict()}))
 
     def on_odometry(message: Odometry) -> None:

@@ -8,40 +8,48 @@ import numpy as np
 from std_msgs.msg import Float64MultiArray, String
 from torch import Tensor
 
+from spiderbot_rl.agents.off_policy import Replaying
 from spiderbot_rl.control.exploration import NoiseShape
 from spiderbot_rl.control.practice import Assignment
-from spiderbot_rl.errors import RunError
+from spiderbot_rl.errors import InputError, RunError
 from spiderbot_rl.nodes.messages import split_array
 from spiderbot_rl.nodes.real_env import ASSIGNMENT, EPISODES, VERSION
-from spiderbot_rl.nodes.shell import LATCHED, RELIABLE, Shell
+from spiderbot_rl.nodes.shell import LATCHED, Shell
 from spiderbot_rl.robot.readings import Stretch
 from spiderbot_rl.tasks.protocol import Step
 from spiderbot_rl.training.experience import Lesson
 from spiderbot_rl.training.learner import Learner
 from spiderbot_rl.training.transitions import Rebuilder
 
+BACKLOG = 256  # episodes that may wait for a busy learner
+
 
 class RealExperience:
     """The robot goes on with the weights that it has, however long this takes to answer."""
 
-    def __init__(self, shell: Shell, learner: Learner) -> None:
+    def __init__(self, shell: Shell, learner: Learner, replayed: bool) -> None:
+        if replayed and not isinstance(learner.agent, Replaying):
+            raise InputError("A replayed bag needs an off-policy algorithm. Use bc, td3_bc or sac.")
+        self._replayed = replayed
         self._shell, self._learner, self._id = shell, learner, secrets.randbits(32)
         self._rebuilder = Rebuilder(learner.robot, learner.config.task)
-        self._arrived: list[Stretch] = []
+        self._arrived: list[tuple[Stretch, bool] | None] = []  # None: a replayed bag has ended
         self._steps: Iterator[tuple[Tensor, Tensor, Step]] = iter(())
         self._publisher = shell.node.create_publisher(String, ASSIGNMENT, LATCHED)
-        shell.node.create_subscription(Float64MultiArray, EPISODES, self._on_episode, RELIABLE)
-        shell.depend_on("env_node")
+        shell.node.create_subscription(Float64MultiArray, EPISODES, self._on_episode, BACKLOG)
+        shell.depend_on("replay_node" if replayed else "env_node")
         self._assign()
 
     def teach(self) -> Lesson:
         if (transition := next(self._steps, None)) is None:
             if self._shell.spin_until(lambda: self._arrived, 0.5):
-                episode = self._rebuilder.episode(self._arrived.pop(0))
+                if (arrived := self._arrived.pop(0)) is None:
+                    return Lesson(0, None, {}, last=True)
+                episode = self._rebuilder.episode(*arrived)
                 self._steps = episode.steps() if episode else iter(())
             return Lesson(0, None, {})
         losses, step = self._learner.agent.learn(*transition), transition[2]
-        if step.ended:
+        if step.ended and not self._replayed:
             self._assign()
         return Lesson(1, step, losses)
 
@@ -72,10 +80,11 @@ class RealExperience:
 
     def _on_episode(self, message: Float64MultiArray) -> None:
         parts = split_array(message)
-        version, learner, ticks = parts.pop("header")
+        version, learner, ticks, fresh = parts.pop("header")
         if version != VERSION:
             raise RunError("env_node and learner_node are of different releases. Install the same.")
-        if learner == self._id:
-            self._arrived.append(
-                Stretch(**{k: v.reshape(int(ticks), -1) for k, v in parts.items()})
-            )
+        if learner == self._id and ticks:
+            rows = {name: values.reshape(int(ticks), -1) for name, values in parts.items()}
+            self._arrived.append((Stretch(**rows), bool(fresh)))
+        elif learner == self._id:
+            self._arrived.append(None)

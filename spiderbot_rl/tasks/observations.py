@@ -66,7 +66,7 @@ class Onboard:
         self._stand = as_float_tensor(robot.stand_pose)
         signs = legs.signs.reshape(-1)
         self._action_to_angle = as_float_tensor(signs * config.action_scale)
-        self._lag_scale = as_float_tensor(signs / 0.2)
+        self._lag_scale = as_float_tensor(signs / config.action_scale)
         self._into_leg_frames = as_float_tensor(into_leg_frames(robot))
         self._sine_and_cosine = torch.tensor([0, 0.25])
         # The gyro, up, the command, the clock and the stride; then the joints.

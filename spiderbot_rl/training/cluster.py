@@ -34,6 +34,7 @@ def _local_surroundings() -> Iterator[None]:
             "HOME": home,
             "PYTHONUSERBASE": os.environ.get("PYTHONUSERBASE") or str(Path.home() / ".local"),
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # on any system, this means loopback only
+            "RAY_worker_niceness": "0",  # Ray's 15 would let other work eat a run's minutes
         }
         before = dict(os.environ)
         os.environ.update(surroundings)

@@ -8,7 +8,9 @@ import torch
 from pydantic import Field, PositiveFloat, PositiveInt, SerializeAsAny, field_validator
 
 from spiderbot_rl.agents.algorithms import ALGORITHMS
+from spiderbot_rl.agents.off_policy import ReplayingConfig
 from spiderbot_rl.agents.protocol import AlgoConfig
+from spiderbot_rl.bags.recording import BagOptions
 from spiderbot_rl.errors import InputError, suggest
 from spiderbot_rl.files import find_bundled, find_config
 from spiderbot_rl.robot.description import (
@@ -33,7 +35,6 @@ from spiderbot_rl.sim.config import SimConfig
 from spiderbot_rl.sim.engines import DEFAULT_ENGINE, find_engine, robots_at_once
 from spiderbot_rl.tasks.config import TaskConfig
 
-DEFAULT_STEP_LIMIT = 1_500_000
 # Each of these flags is short for one key. So is the same word in a file: `algo: ppo`.
 SHORT_FORMS = {"task": "name", "algo": "name", "sim": "engine"}
 RESUME_MAY_CHANGE = ("steps", "minutes", "device", "stop_at_gate", "evaluate_every")
@@ -44,11 +45,14 @@ class RunConfig(Settings):
     seed: int = Field(default=0, ge=0, lt=1 << 32)
     steps: PositiveInt | None = None  # the most to train for, counted over all robots
     minutes: PositiveFloat | None = None  # the longest to train for, at one sitting
-    default_minutes: PositiveFloat | None = None  # in force if neither of those is given
+    default_steps: PositiveInt = 1_500_000  # like the next, in force if neither of those is given
+    default_minutes: PositiveFloat | None = None
     device: Literal["cpu", "cuda"] = "cpu"
     init: str | None = None  # the run whose networks this one started from
-    # real: a robot's episodes, over topics. The gate, being a simulation, has no say in such a run.
-    experience: Literal["simulated", "real"] = "simulated"
+    # real: a robot's episodes, over topics. recorded: bags alone. Those two never try the gate.
+    experience: Literal["simulated", "real", "recorded"] = "simulated"
+    bags: tuple[str, ...] = ()  # they fill the replay before the first step
+    bag_options: BagOptions = BagOptions()
     stop_at_gate: bool = True
     evaluate_every: PositiveInt
     task: TaskConfig
@@ -72,7 +76,7 @@ class RunConfig(Settings):
 
     @property
     def step_limit(self) -> int | None:
-        return self.steps if self.has_budget else DEFAULT_STEP_LIMIT
+        return self.steps if self.has_budget else self.default_steps
 
     @property
     def minute_limit(self) -> float | None:
@@ -118,7 +122,8 @@ def resolve_config(user: Tree, start: RunConfig | None = None) -> RunConfig:
     for section in inherited.keys() & user.keys() - {"robot"}:
         if user[section].get("name", inherited[section]["name"]) != inherited[section]["name"]:
             del inherited[section]  # another task or algorithm brings its own defaults
-    chosen = merge({"task": {"name": "walk"}, "algo": {"name": "ppo"}}, inherited, user)
+    usual = {"task": {"name": "walk"}, "algo": {"name": "bc" if user.get("bags") else "ppo"}}
+    chosen = merge(usual, inherited, user)
     task = read_yaml(find_bundled("task", str(chosen["task"]["name"])))
     algo = _read_with_base("algorithm", find_bundled("algorithm", str(chosen["algo"]["name"])))
     # An algorithm's file may hold other defaults for a task, or for engines that are not batched.
@@ -134,6 +139,8 @@ def resolve_config(user: Tree, start: RunConfig | None = None) -> RunConfig:
         inherited["robot"] = read_robot_file(DEFAULT_ROBOT)
     # The engine decides how best to learn, but what is learned is the starting run's.
     defaults = merge(task, algo, {"algo": inherited.pop("algo", {})}, robots, for_engine)
+    if ALGORITHMS[chosen["algo"]["name"]].offline:
+        defaults["experience"] = "recorded"
     return _checked(merge(defaults, inherited, user))
 
 
@@ -172,6 +179,15 @@ def _checked(tree: Tree) -> RunConfig:
             f"{config.algo.name} cannot learn {config.task.actions} actions. "
             f"Set task.actions to {' or '.join(able)}, or choose another algorithm."
         )
+    name, offline = config.algo.name, ALGORITHMS[config.algo.name].offline
+    if config.bags and not isinstance(config.algo, ReplayingConfig):
+        raise InputError(f"{name} learns only from its own steps. For bags, use bc, td3_bc or sac.")
+    if (
+        (offline or config.experience == "recorded")
+        and config.experience != "real"
+        and not config.bags
+    ):
+        raise InputError(f"{name} is to learn from recordings. Name one with --bag.")
     practicable = config.task.name, config.task.actions, config.task.observation, config.sim.robots
     if config.experience == "real" and practicable != ("walk", "continuous", "onboard", 1):
         raise InputError(

@@ -12,6 +12,7 @@ class Lesson(NamedTuple):
     steps: int
     outcome: Step | None  # None where nothing new has happened
     losses: dict[str, float]
+    last: bool = False  # there is no more to come
 
 
 class Experience(Protocol):

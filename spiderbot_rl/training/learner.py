@@ -42,7 +42,9 @@ def build_agent(config: RunConfig, robot: Robot, start: RunFolder | None) -> Age
 class Learner:
     """It starts from the run's newest checkpoint, if there is one."""
 
-    def __init__(self, run: RunFolder, config: RunConfig, robot: Robot) -> None:
+    def __init__(
+        self, run: RunFolder, config: RunConfig, robot: Robot, agent: Agent | None = None
+    ) -> None:
         self.run, self.config, self.robot = run, config, robot
         checkpoints = run.checkpoints()
         if run.policy.exists() and not checkpoints:  # a run writes its checkpoint first
@@ -50,14 +52,11 @@ class Learner:
                 f"{run.path} has a policy but no checkpoint, and starting over would replace that "
                 "policy. Restore checkpoints/, or start a new run."
             )
-        start = RunFolder(config.init) if config.init and not checkpoints else None
-        self.agent = build_agent(config, robot, start)
+        self.agent = agent or build_agent(config, robot, None)
         self.steps, self.seconds = 0, 0.0
         self.best: Standing | None = None
         self._best_actor = copy.deepcopy(self.agent.actor)
-        if start:
-            self.save()  # from here on, the other run is not needed
-        elif checkpoints:
+        if checkpoints:
             try:
                 self._restore(read_checkpoint(checkpoints[-1]))
             except (KeyError, RuntimeError, TypeError, ValueError):

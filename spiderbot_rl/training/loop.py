@@ -53,12 +53,12 @@ class TrainingLoop:
         self._started = self._row_time = saved = time.monotonic()
         over = self._budget_spent()
         while not (over or self._stop.is_set() or (self._stop_at_gate and self._has_margin())):
-            steps, outcome, losses = experience.teach()
+            steps, outcome, losses, last = experience.teach()
             now = time.monotonic()
             learner.steps += steps
             learner.seconds = self._seconds_before + now - self._started
             self._log.add_step(learner.steps, outcome, losses)
-            over = self._budget_spent()
+            over = last or self._budget_spent()
             if gated and (over or learner.steps // every > self._evaluated_at // every):
                 self._evaluate()
             elif learner.steps > self._row_steps and (over or now - self._row_time >= ROW_INTERVAL):

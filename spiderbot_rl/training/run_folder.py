@@ -30,6 +30,7 @@ class RunFolder:
     def __init__(self, path: Path | str) -> None:
         self.path = user_path(path)
         self.policy = self.path / POLICY_FILE
+        self.recorder = self.path / "recorder.onnx"  # the policy that made the run's bags
         self._checkpoints = self.path / "checkpoints"
 
     @classmethod

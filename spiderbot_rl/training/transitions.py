@@ -30,9 +30,13 @@ class Episode(NamedTuple):
     metrics: Tensor  # (M,) means over the episode
     summary: Tensor  # (1, EPISODE_COLUMNS)
 
+    @property
+    def terminated(self) -> Tensor:
+        return self.summary[:, -1] > 0
+
     def steps(self) -> Iterator[tuple[Tensor, Tensor, Step]]:
         """Each observation, action and outcome, as an environment of one robot gives them."""
-        ending, nothing = self.summary[:, -1] > 0, torch.zeros(0, len(EPISODE_COLUMNS))
+        ending, nothing = self.terminated, torch.zeros(0, len(EPISODE_COLUMNS))
         for n in range(len(self.action)):
             last, after = n + 1 == len(self.action), self.observation[None, n + 1]
             outcome = self.reward[None, n], ending & last, ~ending & last

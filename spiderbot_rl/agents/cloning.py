@@ -1,0 +1,39 @@
+"""Behaviour cloning: the actor is fitted to the recorded actions, whatever they earned."""
+
+from pydantic import Field
+from torch import Tensor, nn
+
+from spiderbot_rl.agents.adam import Adam, descend
+from spiderbot_rl.agents.deterministic import DeterministicActor
+from spiderbot_rl.agents.networks import NetworkConfig, move_towards
+from spiderbot_rl.agents.off_policy import Replaying, ReplayingConfig, frozen_copy
+from spiderbot_rl.tasks.protocol import Spaces
+
+
+class CloningConfig(ReplayingConfig):
+    actor: NetworkConfig
+    actor_rate: float = Field(gt=0, le=1)
+
+
+class Cloning(Replaying):
+    loss_names = ("actor",)
+
+    def __init__(self, config: CloningConfig, spaces: Spaces, robots: int, device: str) -> None:
+        super().__init__(config, spaces, robots, device)
+        self._averaging = config.averaging
+        self.explorer = DeterministicActor(config.actor, spaces)
+        self.actor = frozen_copy(self.explorer)
+        self.networks = nn.ModuleDict({"actor": self.actor, "explorer": self.explorer}).to(device)
+        self._optimiser = Adam(self.explorer.parameters(), config.actor_rate)
+        self.parts = {"networks": self.networks, "replay": self.replay}
+        self.parts["actor_optimiser"] = self._optimiser
+
+    def act(self, observation: Tensor) -> Tensor:
+        return self.actor(observation.to(self._device), None)[0].cpu()
+
+    def update(self) -> dict[str, Tensor]:
+        batch = self._sample()
+        miss = (self.explorer(batch.observation, None)[0] - batch.action).square().mean()
+        loss = descend(miss, self._optimiser)
+        move_towards(self.actor, self.explorer, self._averaging)
+        return {"actor": loss}

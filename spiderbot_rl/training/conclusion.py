@@ -1,0 +1,53 @@
+"""What a run has to say at its end: how good the policy is, and what to do next."""
+
+import shlex
+from threading import Event
+
+from rich.console import Console
+
+from spiderbot_rl.control.policy import Policy
+from spiderbot_rl.errors import INTERRUPTED
+from spiderbot_rl.process import as_typed
+from spiderbot_rl.training.evaluation import Judge, Standing
+from spiderbot_rl.training.learner import Learner
+from spiderbot_rl.training.scorecard import Scorecard
+
+
+def conclude(learner: Learner, stop: Event) -> int:
+    """Returns the exit status."""
+    config, run = learner.config, learner.run
+    spiderbot, folder = as_typed("spiderbot"), shlex.quote(str(run.path))
+    if config.experience == "real":
+        print(f"{learner.steps:,} of the robot's steps. The latest policy is {run.policy}")
+        print(f"To go on, launch again with resume:={folder}")
+        return INTERRUPTED if stop.is_set() else 0
+    if stop.is_set():
+        print(f"Stopped and saved at step {learner.steps:,}. To go on:")
+        print(f"  {spiderbot} train --resume {folder}")
+        return INTERRUPTED
+    judge = Judge(learner.robot, config.sim.engine, config.seed, stop)
+    card = learner.best.card if learner.best else judge.evaluate(Policy(run.policy))
+    Console().print(card.table())
+    if run.recorder.exists():
+        _compare(card, judge.evaluate(Policy(run.recorder)))
+    elif config.bags:
+        print("The bags do not hold the policy that made them. Compare with `spiderbot eval`.")
+    print(f"{learner.steps:,} steps in {learner.seconds:.0f} s. The policy is {run.policy}")
+    if card.passed:
+        print(f"Next, check it or drive it from cmd_vel:\n  {spiderbot} eval {folder}")
+        print(f"  {spiderbot} launch deploy sim:=mujoco policy:={folder}")
+    else:
+        print(f"To train on:\n  {spiderbot} train --resume {folder} --steps {2 * learner.steps}")
+    # A run that was given a budget has done as asked. One that was not had the gate as its job.
+    return 0 if card.passed or config.has_budget else 1
+
+
+def _compare(new: Scorecard, old: Scorecard) -> None:
+    if new.title != old.title:
+        print(f"The policy that made the recording had another task. {old.title}: {old.passed}")
+        return
+    print("Against the policy that made the recording, in the same rollouts:")
+    for ours, theirs in zip(new.checks, old.checks, strict=True):
+        print(f"  {ours.name:26}{ours.value:8.3g}, was {theirs.value:.3g} {ours.unit}")
+    better = Standing(new, False).beats(Standing(old, False))
+    print("The new policy is better." if better else "The new policy is no better. Keep the old.")

@@ -1,0 +1,88 @@
+"""Learn from bags: their transitions fill an agent's replay."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import torch
+
+from spiderbot_rl.agents.off_policy import Replaying
+from spiderbot_rl.bags.recording import Recording
+from spiderbot_rl.errors import InputError
+from spiderbot_rl.files import user_path
+from spiderbot_rl.robot.description import Robot
+from spiderbot_rl.tasks.protocol import EPISODE_COLUMNS, Step
+from spiderbot_rl.training.config import RunConfig
+from spiderbot_rl.training.experience import Lesson
+from spiderbot_rl.training.transitions import Episode, Rebuilder
+
+LEAST = 100  # transitions
+UPDATES_AT_ONCE = 10
+
+
+class Dataset(NamedTuple):
+    episodes: list[Episode]
+    recorder: bytes | None  # the policy file that made the last bag which holds one
+
+    def fill(self, agent: Replaying, lanes: int) -> None:
+        """A replay has a lane for each robot, so the episodes are laid end to end and folded."""
+        parts = zip(*map(_columns, self.episodes), strict=True)
+        columns = [torch.cat(part) for part in parts]
+        rows = len(columns[0]) // lanes
+        folded = [each[: rows * lanes].unflatten(0, (lanes, rows)).unbind(1) for each in columns]
+        nothing = torch.zeros(0), torch.zeros(0, len(EPISODE_COLUMNS))
+        for row, (before, action, reward, after, fell, ended) in enumerate(
+            zip(*folded, strict=True)
+        ):
+            cut = (ended | (row + 1 == rows)) & ~fell
+            agent.remember(before, action, Step(after, reward, fell, cut, after, *nothing))
+
+
+def _columns(episode: Episode) -> tuple[torch.Tensor, ...]:
+    seen, last = episode.observation, torch.arange(len(episode.action)) == len(episode.action) - 1
+    return seen[:-1], episode.action, episode.reward, seen[1:], last & episode.terminated, last
+
+
+def read_bags(config: RunConfig, robot: Robot, say: Callable[[str], None]) -> Dataset:
+    """The newest transitions that the replay has room for."""
+    episodes: list[Episode] = []
+    recorder, total, kept = None, 0, 0
+    room = config.algo.model_dump()["replay"]["capacity"]
+    for bag in config.bags:
+        recording = Recording(user_path(bag), robot, config.bag_options)
+        for episode in _episodes(recording, robot, config):
+            episodes.append(episode._replace(observation=episode.observation.half()))
+            total, kept = total + len(episode.action), kept + len(episode.action)
+            while kept - len(episodes[0].action) >= room:
+                kept -= len(episodes.pop(0).action)
+        say(recording.report())
+        if recording.odometry_topic != "ground_truth/odom" and not config.bag_options.odometry:
+            say("Its rewards may rest on leg odometry, which mistakes slipping for progress.")
+        recorder = recording.policy or recorder
+    if total < (least := max(LEAST, config.sim.robots)):
+        raise InputError(f"The bags hold {total} transitions, under {least}. Record for longer.")
+    say(f"{total:,} transitions" + f", of which the replay holds {room:,}" * (total > room))
+    return Dataset(episodes, recorder)
+
+
+def _episodes(recording: Recording, robot: Robot, config: RunConfig) -> Iterator[Episode]:
+    rebuilder = Rebuilder(robot, config.task)
+    for stretch, fresh, _ in recording:
+        # The goal task's episodes start at the origin, so a long walk makes many.
+        seconds = config.task.episode_seconds if config.task.name == "goal" else 3600
+        length = max(round(seconds / robot.control_period), 1)
+        for start in range(0, stretch.ticks - 1, length):
+            piece = stretch.cut(start, start + length + 1)
+            if episode := rebuilder.episode(piece, fresh and start == 0):
+                yield episode
+
+
+class Study:
+    """The `Experience` of an agent that has only its replay. A step is one update."""
+
+    def __init__(self, agent: Replaying) -> None:
+        self._agent = agent
+
+    def teach(self) -> Lesson:
+        return Lesson(UPDATES_AT_ONCE, None, self._agent.study(UPDATES_AT_ONCE))
+
+    def close(self) -> None: ...

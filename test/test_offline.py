@@ -1,0 +1,92 @@
+"""Learning from what a robot measured, with no simulator's truth."""
+
+import numpy as np
+import pytest
+import torch
+from toys import Copy, score, small_agent
+
+from spiderbot_rl import Policy
+from spiderbot_rl.control.exploration import MAX_OFFSET, Exploration, NoiseShape
+from spiderbot_rl.robot.readings import Stretch
+from spiderbot_rl.sim.config import SimConfig
+from spiderbot_rl.sim.simulator import SimulatedRobots
+from spiderbot_rl.tasks.env import TaskEnv
+from spiderbot_rl.training.config import resolve_config, user_settings
+from spiderbot_rl.training.transitions import Rebuilder
+
+
+class Logged(SimulatedRobots):
+    def reset(self, which):
+        self.rows, self.frame = [], super().reset(which)
+        return self.frame
+
+    def step(self, joint_target):
+        known = self.frame.policy_inputs() | {"command": self.command, "joint_target": joint_target}
+        self.rows.append([known[name][0].copy() for name in Stretch._fields])
+        self.frame = super().step(joint_target)
+        return self.frame
+
+    def stretch(self):
+        return Stretch(*map(np.array, zip(*self.rows, strict=True)))
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [[], ["task.decision_period=0.06"], ["task.actions=combinations", "task.action_scale=0.1"]],
+)
+def test_a_recording_gives_back_the_observations_actions_and_rewards(robot, settings):
+    torch.manual_seed(0)
+    task = resolve_config(user_settings({}, None, [*settings, "task.command_seconds=0.5"])).task
+    simulator = Logged(robot, SimConfig(), 0)
+    env, log = TaskEnv(robot, task, simulator, 0), []
+    simulator.command, seen = env.task.inputs["command"], env.reset(stagger=False)
+    for _ in range(60):
+        action = (
+            torch.randint(5, (1, 8, 4)).float()
+            if env.spaces.levels
+            else 0.15 * torch.randn(1, 8, 4)
+        )
+        step = env.step(action)
+        log.append((seen, action, step.reward))
+        seen = step.observation
+    seen, action, reward = (torch.cat(part)[:59] for part in zip(*log, strict=True))
+    episode, shown = Rebuilder(robot, task).episode(simulator.stretch()), env.spaces.actor_features
+    torch.testing.assert_close(
+        episode.observation[:59, :, :shown], seen[..., :shown], atol=1e-4, rtol=0
+    )
+    torch.testing.assert_close(episode.action[:59], action, atol=1e-4, rtol=0)
+    # The rest is estimated from noisy sensors.
+    assert np.corrcoef(episode.reward[:59].flatten(), reward.flatten())[0, 1] > 0.85
+
+
+def test_a_recording_that_starts_mid_stride_finds_the_gait_clock_and_its_own_speed(robot):
+    simulator, policy = Logged(robot, SimConfig(), 0), Policy()
+    simulator.command, frame = np.array([[0.2, 0.05, 0.2]]), simulator.reset(np.arange(1))
+    for _ in range(200):
+        frame = simulator.step(policy.step(frame.policy_inputs() | {"command": simulator.command}))
+    stretch, rebuilder = simulator.stretch(), Rebuilder(robot, resolve_config({}).task)
+    whole = rebuilder.episode(stretch)
+    blind = stretch._replace(linear_velocity=stretch.linear_velocity * np.nan)
+    late = rebuilder.episode(blind.cut(43), fresh=False)
+    clock = np.s_[..., 8:10]
+    assert (late.observation[clock] - whole.observation[43:][clock]).abs().max() < 0.25
+    assert float(late.reward.mean()) == pytest.approx(float(whole.reward[43:].mean()), rel=0.1)
+
+
+def test_exploration_noise_is_bounded(robot):
+    noise = Exploration(NoiseShape(std=(5.0,), response=1), Policy().info, np.random.default_rng(0))
+    assert np.abs([noise(robot.stand_pose) for _ in range(20)]).max() == pytest.approx(MAX_OFFSET)
+
+
+@pytest.mark.parametrize(("name", "least", "most"), [("bc", -0.12, -0.06), ("td3_bc", -0.03, 0)])
+def test_bc_copies_a_timid_noisy_teacher_and_td3_bc_outdoes_it(name, least, most):
+    agent, spaces = small_agent(name, "bags=[unread]")
+    task = Copy(spaces)
+    observation = task.reset()
+    for _ in range(60):
+        action = 0.2 * observation[..., :1] + 0.25 * torch.randn(16, 2, 1)  # worth -0.09, if steady
+        step = task.step(action)
+        agent.remember(observation, action, step)
+        observation = step.observation
+    agent.study(400)
+    assert least < score(agent, task) < most
