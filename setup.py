@@ -5,7 +5,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 NAME = "spiderbot_rl"
-NODES = ("sim_node", "env_node", "learner_node", "policy_node", "servo_node", "emulator_node")
+NODES = ("sim", "env", "learner", "policy", "servo", "emulator", "recorder", "replay")
 SHARED = ("config/**/*.yaml", "launch/*.launch.py", "policies/*.onnx", "urdf/*.xacro")
 
 setup(
@@ -28,6 +28,7 @@ setup(
     install_requires=[
         "gymnasium>=1.1",
         "matplotlib>=3.8",
+        "mcap>=1.2",
         "mujoco>=3.17",
         "numpy>=1.26",
         "onnx>=1.16",
@@ -37,17 +38,20 @@ setup(
         "pyserial>=3.5",
         "pyyaml>=5.4",
         "rich>=13",
+        "rosbags>=0.10",
+        "scipy>=1.11",
         "smbus2>=0.4",
         "tensorboard>=2.16",
         "torch>=2.6,<2.14",  # the tracing ONNX exporter is deprecated, so try each new release
         "typer>=0.15",
         "xacro>=2",
+        "zstandard>=0.22",
     ],
     extras_require={"compare": ["ray>=2.40"], "pybullet": ["pybullet>=3.2.5"]},
     entry_points={
         "console_scripts": [
             f"spiderbot = {NAME}.cli.main:main",
-            *(f"{node} = {NAME}.nodes.executables:{node}" for node in NODES),
+            *(f"{node}_node = {NAME}.nodes.executables:{node}_node" for node in NODES),
         ]
     },
 )

@@ -9,7 +9,8 @@ from importlib.util import find_spec
 from threading import Event
 
 from spiderbot_rl.errors import INTERRUPTED, InputError, RunError
-from spiderbot_rl.nodes.graphs import NodeSpec, Plan, parse_arguments, plan
+from spiderbot_rl.nodes.graphs import NodeSpec
+from spiderbot_rl.nodes.launch_plan import Plan, parse_arguments, plan
 from spiderbot_rl.process import stop_on_signal
 
 SAVING_TIME = 30.0  # s that a node gets to save, before it is killed
@@ -30,7 +31,8 @@ def launch_graph(name: str, words: list[str]) -> int:
                     node_command(node, graph),
                     env=os.environ | graph.environment,
                 )
-            return _watch(children, stop)
+            vital = [node.executable for node in graph.nodes if node.vital]
+            return _watch({name: children[name] for name in vital}, stop)
         finally:
             _end(children)
 

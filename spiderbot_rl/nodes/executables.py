@@ -27,6 +27,8 @@ learner_node = partial(run, "learner_node")
 policy_node = partial(run, "policy_node")
 servo_node = partial(run, "servo_node")
 emulator_node = partial(run, "emulator_node")
+recorder_node = partial(run, "recorder_node")
+replay_node = partial(run, "replay_node")
 
 if __name__ == "__main__":
     run(sys.argv.pop(1))

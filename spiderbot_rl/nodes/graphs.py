@@ -1,20 +1,28 @@
 """Each graph of nodes, described once, for both `ros2 launch` and `spiderbot launch`."""
 
-import fcntl
-import os
 import secrets
-import sys
 import tempfile
 from collections.abc import Callable, Mapping
-from itertools import count
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from spiderbot_rl.control.pairing import CONFIG_FILE, load_pair
+from spiderbot_rl.bags.reader import Bag
+from spiderbot_rl.bags.recording import Recording, check_joints
+from spiderbot_rl.bags.topics import (
+    CMD_VEL,
+    IMU,
+    JOINT_STATES,
+    STAMPED_TWIST,
+    find_topics,
+    parse_options,
+    require,
+)
+from spiderbot_rl.bags.writer import new_folder
+from spiderbot_rl.control.pairing import CONFIG_FILE, find_robot, load_pair
 from spiderbot_rl.control.policy import check_sensors
 from spiderbot_rl.errors import InputError, name_some, suggest
 from spiderbot_rl.files import user_path
-from spiderbot_rl.process import LAUNCHED
 from spiderbot_rl.settings import read_yaml, validate
 from spiderbot_rl.sim.config import SimConfig
 from spiderbot_rl.sim.engines import DEFAULT_ENGINE, Entry, find_engine, require_engine
@@ -25,20 +33,14 @@ Arguments = Mapping[str, str]  # an empty value stands for one that is not given
 class NodeSpec(NamedTuple):
     executable: str
     parameters: Mapping[str, str | bool]
+    vital: bool = True
 
 
 class Graph(NamedTuple):
-    """It ends when its first node does, or when any other fails."""
+    """It ends when its first node does, or when any other that is vital fails."""
 
     arguments: Mapping[str, str]  # each one's description
     nodes: Callable[[Arguments], list[NodeSpec]]
-
-
-class Plan(NamedTuple):
-    nodes: list[NodeSpec]
-    namespace: str
-    remappings: list[tuple[str, str]]
-    environment: dict[str, str]
 
 
 HARDWARE_KINDS = ("feetech", "dynamixel", "pca9685", "ros2_control", "emulated")
@@ -49,7 +51,9 @@ COMMON = {
     "gui": "true to show the simulator's own window",
     "network": "true to let other machines see the nodes, as far as ROS is set to",
     "namespace": "For the nodes and their topics. Default: none, unless another graph runs there",
+    "record": "true to write a bag. Default: true with `hardware` or with a `bag` to write",
 }
+RECORDING = {"bag": "A new folder for the recording. Default: one under bags/"}
 SIMULATED = {"sim": "Physics engine: mujoco (default), pybullet or gazebo"}
 HARDWARE = {
     "hardware": f"The servos: {', '.join(HARDWARE_KINDS)}",
@@ -83,21 +87,31 @@ DRIVING = {
     "cmd_vel_timeout": "Seconds after which a command lapses. Default: 0.5",
     "noise": "rad of exploration noise on the joint targets while it walks. Default: 0",
 }
+READING = {
+    "bag": "The recording to replay",
+    "rate": "Times the recorded speed. Default: 1",
+    "bag_namespace": "The robot's, in a bag of several",
+    "remap": "STANDARD:=RECORDED topic names, separated by spaces",
+    "joints": "The order of the bag's ros2_control command arrays, with commas",
+    "odometry": "The topic that the reward rests on. Default: ground_truth/odom, else odom",
+    "cmd_vel_timeout": DRIVING["cmd_vel_timeout"],
+}
+REPLAYING = {"policy": DRIVING["policy"], "learn": "true to feed a learner, and not a policy"}
 
 
 def _pick(arguments: Arguments, *names: str) -> dict[str, str | bool]:
     return {name: arguments[name] for name in names if arguments.get(name)}
 
 
-def _switch(arguments: Arguments, name: str) -> bool:
+def switch(arguments: Arguments, name: str, default: bool = False) -> bool:
     value = arguments.get(name, "").lower()
     if value not in ("", "true", "false"):
         raise InputError(f"{name} is '{value}'. Write {name}:=true or {name}:=false.")
-    return value == "true"
+    return value == "true" if value else default
 
 
 def _engine(arguments: Arguments) -> Entry:
-    return require_engine(arguments.get("sim") or DEFAULT_ENGINE, _switch(arguments, "gui"))
+    return require_engine(arguments.get("sim") or DEFAULT_ENGINE, switch(arguments, "gui"))
 
 
 def _train_sim(arguments: Arguments) -> list[NodeSpec]:
@@ -130,7 +144,7 @@ def _physical_robot(arguments: Arguments) -> list[NodeSpec]:
         if emulation:
             raise InputError(f"{name_some(emulation)}: only with hardware:=emulated. Leave it out.")
         return [NodeSpec("servo_node", servos)]
-    require_engine(DEFAULT_ENGINE, _switch(arguments, "gui"))
+    require_engine(DEFAULT_ENGINE, switch(arguments, "gui"))
     unused = Path(tempfile.gettempdir()) / f"spiderbot-{secrets.token_hex(6)}"
     port = {"port": arguments.get("port") or str(unused)}
     return [
@@ -176,59 +190,53 @@ def _train_real(arguments: Arguments) -> list[NodeSpec]:
     return [*learner * (part != "robot"), NodeSpec("env_node", task), *robot]
 
 
+def _replay(arguments: Arguments) -> list[NodeSpec]:
+    if not arguments.get("bag"):
+        raise InputError("There is nothing to replay. Name a recording, as bag:=DIR.")
+    learn, given = switch(arguments, "learn"), {k: v for k, v in arguments.items() if v}
+    if stray := _pick(arguments, *(["policy"] if learn else TRAINING)):
+        raise InputError(f"{name_some(stray)}: not with learn:={str(learn).lower()}. Leave it out.")
+    run = given.get("resume") or given.get("init")
+    if learn:
+        robot = find_robot(given.get("robot"), run)
+    else:
+        robot = load_pair(given.get("policy"), given.get("robot"))[1]
+    names = given.get("remap", "").split(), given.get("joints"), given.get("odometry")
+    bag, options = Bag(Path(given["bag"])), parse_options(given.get("bag_namespace"), *names)
+    reading = _pick(arguments, "robot", *READING)
+    if learn:
+        Recording(bag, robot, options)  # bad input is refused here, before torch has loaded
+        training = _pick(arguments, "robot", "seed", *TRAINING) | {"real": True, "replayed": True}
+        teaching = reading | {"learn": True} | {"policy": run or ""}
+        return [NodeSpec("learner_node", training), NodeSpec("replay_node", teaching)]
+    found = find_topics(bag, options)
+    check_joints(bag, found[JOINT_STATES], robot)
+    require(bag, found, IMU)
+    stamped = {"stamped_cmd_vel": bag.types.get(found.get(CMD_VEL, "")) == STAMPED_TWIST}
+    driving = _pick(arguments, "policy", "seed", "cmd_vel_timeout") | stamped | SIM_TIME
+    return [NodeSpec("replay_node", reading), NodeSpec("policy_node", driving)]
+
+
+def _recorded(nodes: Callable[[Arguments], list[NodeSpec]], arguments: Arguments) -> list[NodeSpec]:
+    """A graph's nodes, and a recorder if one is wanted."""
+    graph = nodes(arguments)
+    shared = {key: value for node in graph for key, value in node.parameters.items()}
+    folder = None if "bag" in shared else arguments.get("bag")  # or else it is being read
+    if not switch(arguments, "record", default=bool(folder or shared.get("hardware"))):
+        return graph
+    shared.setdefault("policy", arguments.get("resume") or arguments.get("init") or "")
+    wanted = ("robot", "policy", "joints", "odometry", "stamped_cmd_vel")
+    parameters = {key: shared[key] for key in wanted if key in shared}
+    recorder = NodeSpec("recorder_node", parameters | {"bag": str(new_folder(folder))}, vital=False)
+    return [*graph, recorder]
+
+
 GRAPHS = {
-    "train_sim": Graph(COMMON | SIMULATED | TRAINING, _train_sim),
-    "train_real": Graph(COMMON | HARDWARE | TRAINING | PRACTISING, _train_real),
-    "deploy": Graph(COMMON | SIMULATED | HARDWARE | DRIVING, _deploy),
+    name: Graph(COMMON | arguments, partial(_recorded, nodes))
+    for name, arguments, nodes in (
+        ("train_sim", RECORDING | SIMULATED | TRAINING, _train_sim),
+        ("train_real", RECORDING | HARDWARE | TRAINING | PRACTISING, _train_real),
+        ("deploy", RECORDING | SIMULATED | HARDWARE | DRIVING, _deploy),
+        ("replay", READING | REPLAYING | TRAINING, _replay),
+    )
 }
-
-
-def parse_arguments(name: str, words: list[str]) -> dict[str, str]:
-    if name not in GRAPHS:
-        raise InputError(f"There is no launch called '{name}'. {suggest(name, GRAPHS)}")
-    arguments = {}
-    for word in words:
-        key, separator, value = word.partition(":=")
-        if not separator:
-            raise InputError(f"'{word}' is not a launch argument. Write NAME:=VALUE.")
-        if key not in GRAPHS[name].arguments:
-            raise InputError(f"{name} takes no '{key}'. {suggest(key, GRAPHS[name].arguments)}")
-        arguments[key] = value
-    return arguments
-
-
-def plan(name: str, arguments: Arguments) -> Plan:
-    nodes = GRAPHS[name].nodes(arguments)
-    namespace = _claim_namespace(arguments.get("namespace", "").strip("/"))
-    environment = {"PYTHONUNBUFFERED": "1", LAUNCHED: "1"}
-    # A sourced Jazzy discovers across the subnet, where two people's simulations would mix.
-    if not _switch(arguments, "network"):
-        environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    remappings = [("/clock", "clock")] if namespace else []
-    return Plan(nodes, f"/{namespace}", remappings, environment)
-
-
-def _claim_namespace(wanted: str) -> str:
-    """Keep this machine's graphs apart: the second in a ROS domain moves to /run2, and so on."""
-    if wanted and not all(part.isidentifier() and part.isascii() for part in wanted.split("/")):
-        raise InputError(f"'{wanted}' is not a ROS namespace. Use letters, digits and underscores.")
-    if _lock(wanted):
-        return wanted
-    if wanted:
-        raise InputError(f"Another launch is running in /{wanted}. Choose another namespace.")
-    namespace = next(name for n in count(2) if _lock(name := f"run{n}"))
-    print(f"Another launch is running here, so this one is in /{namespace}", file=sys.stderr)
-    return namespace
-
-
-def _lock(namespace: str) -> bool:
-    """The lock lasts as long as this process."""
-    domain = os.environ.get("ROS_DOMAIN_ID") or "0"
-    name = f"spiderbot-{os.getuid()}-{domain}-{namespace}.lock".replace("/", ".")
-    handle = os.open(Path(tempfile.gettempdir()) / name, os.O_RDONLY | os.O_CREAT, 0o600)
-    try:
-        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        os.close(handle)
-        return False
-    return True

@@ -13,7 +13,8 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch import LaunchContext, LaunchDescription
 from spiderbot_rl.errors import RunError
 from spiderbot_rl.files import PACKAGE
-from spiderbot_rl.nodes.graphs import GRAPHS, parse_arguments, plan
+from spiderbot_rl.nodes.graphs import GRAPHS, NodeSpec
+from spiderbot_rl.nodes.launch_plan import parse_arguments, plan
 
 SAVING_TIME = "30"  # s that a node gets to save after Ctrl-C, before launch escalates
 
@@ -41,7 +42,7 @@ def _nodes(name: str, context: LaunchContext) -> list[Node]:
             additional_env=graph.environment,
             output="screen",
             sigterm_timeout=SAVING_TIME,
-            on_exit=partial(_on_exit, node.executable, node is graph.nodes[0]),
+            on_exit=partial(_on_exit, node, node is graph.nodes[0]),
         )
         for node in graph.nodes
     ]
@@ -54,9 +55,9 @@ def _verbatim(value: str | bool) -> Any:
     return ParameterValue(TextSubstitution(text=value), value_type=str)
 
 
-def _on_exit(executable: str, leads: bool, event: Any, context: LaunchContext) -> Any:
-    if context.is_shutdown:
+def _on_exit(node: NodeSpec, leads: bool, event: Any, context: LaunchContext) -> Any:
+    if context.is_shutdown or not node.vital:
         return None
     if event.returncode:  # raising is the only way to make `ros2 launch` itself fail
-        raise RunError(f"{executable} ended with status {event.returncode}")
-    return Shutdown(reason=f"{executable} has finished") if leads else None
+        raise RunError(f"{node.executable} ended with status {event.returncode}")
+    return Shutdown(reason=f"{node.executable} has finished") if leads else None

@@ -1,0 +1,138 @@
+"""The standard messages as rows of numbers, in the robot's joint order."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys.store import Typestore
+
+from spiderbot_rl.bags import topics
+from spiderbot_rl.bags.storage import Message
+from spiderbot_rl.errors import InputError, name_some
+from spiderbot_rl.settings import check_version
+
+UNSTAMPED = math.nan
+STEPS_VERSION = 1
+
+
+class Sample(NamedTuple):
+    kind: str  # joints, imu, target, command, odometry, walking, reset or restart
+    logged: float  # s, by the recorder's clock
+    stamp: float  # s, by the sender's
+    values: Sequence[float] | np.ndarray
+
+
+Decoded = Iterator[tuple[str, float, Sequence[float] | np.ndarray]]
+
+
+class UnusableError(Exception):
+    """This message has to be skipped, for the reason given."""
+
+
+@cache
+def typestore() -> Typestore:
+    """The messages that are read here have been laid out alike in every release of ROS 2."""
+    return get_typestore(Stores.ROS2_JAZZY)
+
+
+def deserialise(message: Message) -> Any:
+    try:
+        return typestore().deserialize_cdr(message.data, message.type)
+    except Exception:  # which class depends on the damage, and on the release of rosbags
+        raise UnusableError("undecodable messages") from None
+
+
+def seconds(header: Any) -> float:
+    return header.stamp.sec + header.stamp.nanosec / 1e9 or UNSTAMPED
+
+
+def split_step(step: Any) -> dict[str, np.ndarray]:
+    """The named parts of a message on policy/steps."""
+    parts, start = {}, 0
+    for part in step.layout.dim:
+        parts[part.label] = step.data[start : start + part.size]
+        start += part.size
+    if start != len(step.data) or not parts.keys() >= {"header", "state", "joint_target"}:
+        raise UnusableError("undecodable messages")
+    check_version({"format_version": int(parts["header"][0])}, STEPS_VERSION, topics.POLICY_STEPS)
+    return parts
+
+
+class Decoder:
+    def __init__(self, joints: Sequence[str], array_order: Sequence[str]) -> None:
+        """`array_order` names the joints of the arrays that do not name their own."""
+        self._joints, self._array_order = joints, tuple(array_order)
+        self._orders: dict[tuple[str, ...], np.ndarray] = {}
+        self._readers: dict[str, Callable[[Any], Decoded]] = {
+            topics.JOINT_STATES: self._joint_states,
+            topics.JOINT_TARGETS: self._joint_targets,
+            topics.COMMANDS: self._command_array,
+            topics.POLICY_STEPS: self._step,
+            topics.IMU: _imu,
+            topics.CMD_VEL: _command,
+            topics.ODOMETRY: _odometry,
+            topics.LEG_ODOMETRY: _odometry,
+            topics.MODE: lambda mode: iter([("walking", UNSTAMPED, [mode.data == "walk"])]),
+            topics.RESET: lambda header: iter([("reset", seconds(header), ())]),
+        }
+
+    def decode(self, standard_name: str, message: Message) -> list[Sample]:
+        logged, decoded = message.logged / 1e9, self._readers[standard_name](deserialise(message))
+        return [Sample(kind, logged, stamp, values) for kind, stamp, values in decoded]
+
+    def _pick(self, names: Sequence[str], values: np.ndarray) -> np.ndarray:
+        if (order := self._orders.get(names := tuple(names))) is None:
+            if missing := [name for name in self._joints if name not in names]:
+                raise UnusableError(f"messages without {name_some(missing)}")
+            order = self._orders[names] = np.array([names.index(name) for name in self._joints])
+        return values[order] if len(values) == len(names) else np.full(len(order), np.nan)
+
+    def _joint_states(self, state: Any) -> Decoded:
+        motion = [self._pick(state.name, values) for values in (state.position, state.velocity)]
+        yield "joints", seconds(state.header), np.concatenate(motion)
+
+    def _joint_targets(self, state: Any) -> Decoded:
+        yield "target", seconds(state.header), self._pick(state.name, state.position)
+
+    def _command_array(self, array: Any) -> Decoded:
+        if len(array.data) != len(self._array_order):
+            raise InputError(
+                f"{topics.COMMANDS} has {len(array.data)} values, and --joints names "
+                f"{len(self._array_order)}. Copy the list from the controller's `joints`."
+            )
+        yield "target", UNSTAMPED, self._pick(self._array_order, array.data)
+
+    def _step(self, step: Any) -> Decoded:
+        parts = split_step(step)
+        stamp = parts["header"][2] + parts["header"][3] / 1e9
+        yield "target", stamp, self._pick(self._array_order, parts["joint_target"])
+        yield "imu", stamp, np.concatenate([parts["orientation"], parts["angular_velocity"]])
+        yield "command", stamp, parts["command"].copy()  # a view would keep the whole message
+        if parts["state"].size:
+            yield "restart", stamp, [not parts["state"].any()]
+
+
+def _xyz(vector: Any) -> tuple[float, float, float]:
+    return vector.x, vector.y, vector.z
+
+
+def _imu(imu: Any) -> Decoded:
+    quaternion = (*_xyz(imu.orientation), imu.orientation.w)
+    size = math.hypot(*quaternion)
+    if imu.orientation_covariance[0] == -1 or size < 0.5:  # REP 145: not measured
+        raise UnusableError("IMU messages without an orientation")
+    yield "imu", seconds(imu.header), (*(q / size for q in quaternion), *_xyz(imu.angular_velocity))
+
+
+def _command(message: Any) -> Decoded:
+    """As for the pilot, a command counts from its arrival, whatever its stamp."""
+    twist = getattr(message, "twist", message)
+    yield "command", UNSTAMPED, (twist.linear.x, twist.linear.y, twist.angular.z)
+
+
+def _odometry(odometry: Any) -> Decoded:
+    motion = (*_xyz(odometry.twist.twist.linear), *_xyz(odometry.pose.pose.position))
+    yield "odometry", seconds(odometry.header), motion

@@ -1,0 +1,53 @@
+"""Which policy made a recording. The bag names it on policy/info, and has its file attached."""
+
+import hashlib
+import json
+
+from spiderbot_rl.bags.decoding import UnusableError, deserialise
+from spiderbot_rl.bags.reader import Bag
+from spiderbot_rl.bags.storage import Message
+from spiderbot_rl.bags.topics import POLICY_INFO, BagOptions, find_topics
+from spiderbot_rl.control.policy import PolicyInfo
+from spiderbot_rl.errors import InputError
+from spiderbot_rl.files import bundled
+from spiderbot_rl.robot.description import DEFAULT_ROBOT, Robot, load_robot
+
+
+class Identity(PolicyInfo):
+    file: str  # its path where it ran
+    sha256: str
+
+    @property
+    def attachment(self) -> str:
+        return f"policy-{self.sha256}.onnx"
+
+    def matches(self, policy_file: bytes) -> bool:
+        return hashlib.sha256(policy_file).hexdigest() == self.sha256
+
+
+def read_identity(message: Message) -> Identity | None:
+    try:
+        return Identity.model_validate(json.loads(deserialise(message).data))
+    except (UnusableError, ValueError):
+        return None
+
+
+def first_identity(bag: Bag, found: dict[str, str]) -> Identity | None:
+    if POLICY_INFO not in found:
+        return None
+    return next(map(read_identity, bag.messages([found[POLICY_INFO]])), None)
+
+
+def attached_policy(bag: Bag, identity: Identity | None) -> bytes | None:
+    data = bag.attachment(identity.attachment) if identity else None
+    return data if identity and data and identity.matches(data) else None
+
+
+def recorded_robot(bag: Bag, options: BagOptions, asked_for: str | None) -> Robot:
+    """The one that is asked for, else the bundled one that the policy names, else the default."""
+    try:
+        identity = None if asked_for else first_identity(bag, find_topics(bag, options))
+    except InputError:  # whoever reads the bag says why
+        identity = None
+    named = identity.robot if identity and identity.robot in bundled("robot") else None
+    return load_robot(asked_for or named or DEFAULT_ROBOT)

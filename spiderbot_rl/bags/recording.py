@@ -1,0 +1,135 @@
+"""A bag as unbroken stretches of one robot's walking, on its control period."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from spiderbot_rl.bags import topics
+from spiderbot_rl.bags.alignment import Rows, align
+from spiderbot_rl.bags.decoding import Decoder, Sample, UnusableError, deserialise
+from spiderbot_rl.bags.provenance import attached_policy, first_identity
+from spiderbot_rl.bags.reader import Bag
+from spiderbot_rl.bags.topics import BagOptions, find_topics, require
+from spiderbot_rl.bags.windows import Window, windows
+from spiderbot_rl.errors import InputError, name_some
+from spiderbot_rl.robot.description import Robot
+from spiderbot_rl.robot.readings import Stretch
+
+__all__ = ["BagOptions", "Piece", "Recording", "check_joints"]
+
+MOST_ROWS = 15_000  # in a piece, so that memory does not grow with the bag
+FIRST_READINGS = 100  # in which the robot's joints must appear; other nodes may publish theirs
+STANDARD = BagOptions()
+
+
+class Piece(NamedTuple):
+    stretch: Stretch
+    fresh: bool  # the controller started anew at the first row
+    stamps: np.ndarray  # (T,) s, of each row's joint reading
+
+
+class Recording:
+    """Iterating reads the bag from its start, and counts anew."""
+
+    def __init__(self, path: Path | Bag, robot: Robot, options: BagOptions = STANDARD) -> None:
+        self.bag = bag = path if isinstance(path, Bag) else Bag(path)
+        self._robot, self._options = robot, options
+        self.topics = found = find_topics(bag, options)  # the bag's name for each standard one
+        check_joints(bag, found[topics.JOINT_STATES], robot)
+        self.policy_info = first_identity(bag, found)
+        self.skipped: Counter[str] = Counter()
+        self.pieces = self.rows = 0
+
+        require(bag, found, topics.IMU)
+        targets = require(bag, found, topics.JOINT_TARGETS, topics.COMMANDS)
+        if self.policy_info and topics.POLICY_STEPS in found:
+            sources, order = [topics.POLICY_STEPS], list(self.policy_info.joint_names)
+        else:
+            order = list(self._array_order() if targets == topics.COMMANDS else ())
+            sources = [topics.IMU, targets, require(bag, found, topics.CMD_VEL)]
+        odometry = [name for name in (topics.ODOMETRY, topics.LEG_ODOMETRY) if name in found][:1]
+        self.odometry_topic = found[odometry[0]] if odometry else None
+        wanted = [topics.JOINT_STATES, topics.MODE, topics.RESET, *sources, *odometry]
+        self._wanted = {found[name]: name for name in wanted if name in found}
+        self._decoder = Decoder(robot.joint_names, order)
+
+    @cached_property
+    def policy(self) -> bytes | None:
+        """The file of the policy that made the recording; of the first, if there were several."""
+        return attached_policy(self.bag, self.policy_info)
+
+    def __iter__(self) -> Iterator[Piece]:
+        self.skipped.clear()
+        self.pieces = self.rows = 0
+        joints, period = len(self._robot.joint_names), self._robot.control_period
+        timeout, has_mode = self._options.cmd_vel_timeout, topics.MODE in self.topics
+        for window in windows(self._samples(), MOST_ROWS * period, self.skipped):
+            for piece in self._cut(window, align(window, joints, period, timeout, has_mode)):
+                self.pieces, self.rows = self.pieces + 1, self.rows + piece.stretch.ticks
+                yield piece
+        if not self.pieces:
+            raise InputError(
+                f"{self.bag.path} holds no usable walking. {self._losses()} "
+                "Mend the cause, and record it again."
+            )
+
+    def report(self) -> str:
+        seconds = self.rows * self._robot.control_period
+        pieces = f"{self.pieces} piece{'s' * (self.pieces != 1)}"
+        return f"{self.bag.path}: {seconds:.1f} s of walking in {pieces}. {self._losses()}"
+
+    def _losses(self) -> str:
+        counts = "; ".join(f"{reason}: {n:,}" for reason, n in self.skipped.most_common())
+        damage = "".join(f" {name} {harm}." for name, harm in self.bag.damage.items())
+        return (f"Skipped {counts}." if counts else "Nothing was skipped.") + damage
+
+    def _array_order(self) -> Sequence[str]:
+        order = self._options.joints or ()
+        if missing := [name for name in self._robot.joint_names if name not in order]:
+            cause = f"--joints lacks {name_some(missing)}" if order else "it names no joints"
+            raise InputError(
+                f"{self.bag.path} has its targets on {self.topics[topics.COMMANDS]}, and {cause}. "
+                "Give the controller's `joints`, in its order, as --joints A,B,..."
+            )
+        return order
+
+    def _samples(self) -> Iterator[Sample]:
+        for message in self.bag.messages(self._wanted):
+            try:
+                yield from self._decoder.decode(self._wanted[message.topic], message)
+            except UnusableError as reason:
+                self.skipped[f"{reason} on {message.topic}"] += 1
+
+    def _cut(self, window: Window, rows: Rows) -> Iterator[Piece]:
+        usable = (window.start <= rows.stamps) & (rows.stamps < window.stop)
+        for reason, unfit in rows.faults.items():
+            if count := int((usable & unfit).sum()):
+                self.skipped[f"periods {reason}"] += count
+            usable &= ~unfit
+        edges = np.flatnonzero(np.diff(usable) | rows.broken[1:]) + 1
+        for start, stop in pairwise([0, *edges, len(usable)]):
+            if usable[start] and stop - start > 1:
+                stretch, stamps = rows.stretch.cut(start, stop), rows.stamps[start:stop]
+                yield Piece(stretch, bool(rows.restarted[start]), stamps)
+            elif usable[start]:
+                self.skipped["lone periods"] += 1
+
+
+def check_joints(bag: Bag, topic: str, robot: Robot) -> None:
+    """Refuse a bag of another robot."""
+    missing = list(robot.joint_names)
+    for message in islice(bag.messages([topic]), FIRST_READINGS):
+        with suppress(UnusableError):
+            names = deserialise(message).name
+            if not (missing := [name for name in missing if name not in names]):
+                return
+    raise InputError(
+        f"{bag.path} is not of robot '{robot.name}': {topic} lacks the joints "
+        f"{name_some(missing)}. Name the robot that was recorded, with --robot."
+    )

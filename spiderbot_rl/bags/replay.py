@@ -1,0 +1,77 @@
+"""`spiderbot bag replay`: run a policy over recorded sensors, and compare its targets."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from spiderbot_rl.bags.decoding import UnusableError, deserialise, split_step
+from spiderbot_rl.bags.provenance import read_identity
+from spiderbot_rl.bags.recording import Recording
+from spiderbot_rl.bags.topics import POLICY_INFO, POLICY_STEPS
+from spiderbot_rl.control.policy import Policy, identify
+from spiderbot_rl.errors import InputError
+from spiderbot_rl.robot.description import Robot
+
+Inputs = Iterator[dict[str, np.ndarray]]  # each tick's, with the joint_target that was recorded
+
+
+class Comparison(NamedTuple):
+    ticks: int
+    rms_error: float  # rad
+    max_error: float  # rad
+    worst_joint: str
+    own_policy: bool  # it made the recording, and was given the state that it had then
+
+    def __str__(self) -> str:
+        whose = "The policy that made the recording" if self.own_policy else "The policy"
+        if not self.max_error:
+            return f"{whose} reproduces all {self.ticks:,} recorded targets exactly."
+        return (
+            f"{whose} is {self.rms_error:.2g} rad RMS from {self.ticks:,} recorded targets, "
+            f"and at most {self.max_error:.2g} rad, at {self.worst_joint}."
+        )
+
+
+def replay(recording: Recording, robot: Robot, policy: Policy) -> Comparison:
+    """The policy must have been fitted to the robot."""
+    made_by, digest = recording.policy_info, json.loads(identify(policy))["sha256"]
+    own = made_by is not None and made_by.sha256 == digest and POLICY_STEPS in recording.topics
+    ticks, squares, worst = 0, 0.0, np.zeros(len(robot.joint_names))
+    for values in _steps(recording, robot, policy, digest) if own else _rows(recording, policy):
+        if "command" in policy.inputs or values["command"].any():
+            target = policy.step(values)[0]
+        else:  # as the pilot stands a goal policy still
+            policy.reset()
+            target = robot.stand_pose
+        error = abs(target - values["joint_target"])
+        ticks, squares, worst = ticks + 1, squares + np.mean(error**2), np.maximum(worst, error)
+    if not ticks:
+        raise InputError(f"{recording.bag.path} has no readable {POLICY_STEPS}. Record it again.")
+    rms, joint = float(np.sqrt(squares / ticks)), robot.joint_names[worst.argmax()]
+    return Comparison(ticks, rms, float(worst.max()), joint, own)
+
+
+def _steps(recording: Recording, robot: Robot, policy: Policy, digest: str) -> Inputs:
+    """Exactly what the policy was given, its state included, until another took over."""
+    steps, info = recording.topics[POLICY_STEPS], recording.topics[POLICY_INFO]
+    order = [policy.info.joint_names.index(name) for name in robot.joint_names]
+    for message in recording.bag.messages([steps, info]):
+        if message.topic == info:
+            if (identity := read_identity(message)) and identity.sha256 != digest:
+                return
+            continue
+        with suppress(UnusableError):
+            parts = split_step(deserialise(message))
+            policy._state = parts["state"][None].astype(np.float32)
+            yield {k: v[order] if k.startswith("joint_") else v for k, v in parts.items()}
+
+
+def _rows(recording: Recording, policy: Policy) -> Inputs:
+    """The policy starts anew with each piece."""
+    for stretch, _, _ in recording:
+        policy.reset()
+        for row in zip(*stretch, strict=True):
+            yield dict(zip(stretch._fields, row, strict=True))

@@ -1,0 +1,96 @@
+"""One file of a bag, in either of rosbag2's formats. Both are read in the order of writing."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from mcap import records
+from mcap.reader import SeekingReader
+from mcap.stream_reader import StreamReader
+
+LARGEST_RECORD = 1 << 30  # bytes; a greater length can only be damage
+
+
+class Message(NamedTuple):
+    topic: str
+    type: str
+    logged: int  # ns, by the recorder's clock
+    data: bytes  # CDR
+
+
+class Index(NamedTuple):
+    types: dict[str, str]  # of the topics that have messages
+    attachments: set[str]
+
+
+class Storage(Protocol):
+    """A damaged file may raise anything, but only after it has given all that comes before."""
+
+    def __init__(self, path: Path) -> None: ...
+
+    def index(self) -> Index:
+        """Without reading the messages."""
+
+    def contents(self) -> Iterator[Message | records.Attachment]: ...
+
+
+class Mcap:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def index(self) -> Index:
+        with self._path.open("rb") as file:
+            summary = SeekingReader(file, record_size_limit=LARGEST_RECORD).get_summary()
+        if summary is None or summary.statistics is None:
+            raise LookupError("it has no summary")
+        counts = summary.statistics.channel_message_counts
+        used = [summary.channels[number] for number, count in counts.items() if count]
+        types = {channel.topic: summary.schemas[channel.schema_id].name for channel in used}
+        return Index(types, {attachment.name for attachment in summary.attachment_indexes})
+
+    def contents(self) -> Iterator[Message | records.Attachment]:
+        types: dict[int, str] = {}
+        channels: dict[int, tuple[str, str]] = {}
+        with self._path.open("rb") as file:
+            reader = StreamReader(file, validate_crcs=True, record_size_limit=LARGEST_RECORD)
+            for record in reader.records:
+                if isinstance(record, records.Message):
+                    yield Message(*channels[record.channel_id], record.log_time, record.data)
+                elif isinstance(record, records.Schema):
+                    types[record.id] = record.name
+                elif isinstance(record, records.Channel):
+                    channels[record.id] = record.topic, types.get(record.schema_id, "unknown")
+                elif isinstance(record, records.Attachment):
+                    yield record
+
+
+class Sqlite:
+    def __init__(self, path: Path) -> None:
+        # Unless it is told that the file cannot change, SQLite leaves files of its own beside it.
+        self._address = f"{path.absolute().as_uri()}?mode=ro&immutable=1"
+
+    def index(self) -> Index:
+        used = "SELECT name, type FROM topics WHERE id IN (SELECT topic_id FROM messages)"
+        return Index(dict(self._rows(used)), set())
+
+    def contents(self) -> Iterator[Message]:
+        joined = "messages CROSS JOIN topics ON topics.id = topic_id"  # CROSS fixes the loop order
+        query = f"SELECT name, type, timestamp, data FROM {joined} ORDER BY messages.id"
+        return map(Message._make, self._rows(query))
+
+    def _rows(self, query: str) -> Iterator[tuple[str, str]]:
+        with closing(sqlite3.connect(self._address, uri=True)) as database:
+            database.execute("PRAGMA writable_schema = ON")  # or a file cut short is refused whole
+            yield from database.execute(query)
+
+
+def torn_bytes(database: Path) -> int:
+    """Of a last page that was cut short. SQLite would pad it with zeros, and read those as data."""
+    with database.open("rb") as file:
+        page_size = int.from_bytes(file.read(18)[16:], "big")
+    return database.stat().st_size % (page_size if page_size > 1 else 1 << 16)
+
+
+FORMATS: dict[str, type[Storage]] = {".mcap": Mcap, ".db3": Sqlite}

@@ -1,0 +1,116 @@
+"""Find the standard topics in a bag, under whatever names they were recorded."""
+
+from collections.abc import Iterable
+
+from pydantic import Field, PositiveFloat, field_validator
+
+from spiderbot_rl.bags.reader import Bag
+from spiderbot_rl.errors import InputError, name_some, suggest
+from spiderbot_rl.settings import Settings, validate
+
+JOINT_STATES, IMU, JOINT_TARGETS, CMD_VEL = "joint_states", "imu/data", "joint_targets", "cmd_vel"
+ODOMETRY, LEG_ODOMETRY, MODE, RESET = "ground_truth/odom", "odom", "mode", "sim/reset"
+POLICY_STEPS, POLICY_INFO = "policy/steps", "policy/info"
+COMMANDS, TRUE_JOINTS = "forward_position_controller/commands", "ground_truth/joint_states"
+STAMPED_TWIST = "geometry_msgs/msg/TwistStamped"
+TYPES = {
+    JOINT_STATES: ("sensor_msgs/msg/JointState",),
+    IMU: ("sensor_msgs/msg/Imu",),
+    JOINT_TARGETS: ("sensor_msgs/msg/JointState",),
+    COMMANDS: ("std_msgs/msg/Float64MultiArray",),
+    CMD_VEL: ("geometry_msgs/msg/Twist", STAMPED_TWIST),
+    ODOMETRY: ("nav_msgs/msg/Odometry",),
+    LEG_ODOMETRY: ("nav_msgs/msg/Odometry",),
+    TRUE_JOINTS: ("sensor_msgs/msg/JointState",),
+    MODE: ("std_msgs/msg/String",),
+    RESET: ("std_msgs/msg/Header",),
+    POLICY_STEPS: ("std_msgs/msg/Float64MultiArray",),
+    POLICY_INFO: ("std_msgs/msg/String",),
+}
+
+
+class BagOptions(Settings):
+    """How to read a bag that was not recorded under the standard names."""
+
+    namespace: str | None = None  # needed only where the bag holds several robots
+    remap: dict[str, str] = Field(default_factory=dict)  # a standard name: its name in the bag
+    joints: tuple[str, ...] | None = None  # the order of ros2_control's command arrays
+    odometry: str | None = None  # default: ground_truth/odom, else odom
+    cmd_vel_timeout: PositiveFloat = 0.5  # s
+
+    @field_validator("remap")
+    @classmethod
+    def _check_names(cls, remap: dict[str, str]) -> dict[str, str]:
+        for name in remap.keys() - TYPES.keys():
+            raise ValueError(f"'{name}' is not a standard topic. {suggest(name, TYPES)[:-1]}")
+        return remap
+
+
+def parse_options(
+    namespace: str | None = None,
+    remap: Iterable[str] | None = None,
+    joints: str | None = None,
+    odometry: str | None = None,
+    cmd_vel_timeout: float | None = None,
+) -> BagOptions:
+    """From flags or launch arguments: each remap is STANDARD:=RECORDED, and joints have commas."""
+    pairs = [word.partition(":=") for word in remap or ()]
+    for name, _, recorded in pairs:
+        if not recorded:
+            raise InputError(f"'{name}' is not a remap. Write it like imu/data:=/bno055/imu.")
+    given = {
+        "namespace": namespace,
+        "remap": {name.strip("/"): recorded for name, _, recorded in pairs},
+        "joints": [name.strip() for name in joints.split(",")] if joints else None,
+        "odometry": odometry,
+        "cmd_vel_timeout": cmd_vel_timeout,
+    }
+    return validate(BagOptions, {k: v for k, v in given.items() if v is not None}, "Bad option")
+
+
+def find_topics(bag: Bag, options: BagOptions) -> dict[str, str]:
+    """The bag's name for each standard topic that it has, among them always joint_states."""
+    if not bag.types:
+        raise InputError(f"{bag.path} is empty: it holds no messages. Record it again.")
+    named = options.remap | ({ODOMETRY: options.odometry} if options.odometry else {})
+    recorded = {"/" + topic.strip("/"): topic for topic in bag.types}
+    prefix, found = _find_namespace(bag, recorded, options), {}
+    for standard, types in TYPES.items():
+        name = named.get(standard, standard)
+        topic = recorded.get(name if name.startswith("/") else prefix + name)
+        if topic and bag.types[topic] in types:
+            found[standard] = topic
+        elif standard in named and topic:
+            raise InputError(f"{topic} is a {bag.types[topic]}. Name a {types[0]} topic.")
+        elif standard in named:
+            raise InputError(f"{bag.path} has no messages on {name}. {suggest(name, recorded)}")
+    require(bag, found, JOINT_STATES)
+    return found
+
+
+def require(bag: Bag, found: dict[str, str], *alternatives: str) -> str:
+    """The first of these standard topics that the bag has."""
+    if present := [name for name in alternatives if name in found]:
+        return present[0]
+    name = alternatives[0]
+    alike = [t for t, kind in bag.types.items() if kind in TYPES[name] and t not in found.values()]
+    raise InputError(
+        f"{bag.path} has no messages on {name}. Record that topic too, or if it has another "
+        f"name, add --remap {name}:={alike[0] if alike else 'TOPIC'}."
+    )
+
+
+def _find_namespace(bag: Bag, recorded: Iterable[str], options: BagOptions) -> str:
+    """With a slash at each end."""
+    if options.namespace is not None:
+        return f"/{options.namespace.strip('/')}/".replace("//", "/")
+    for name in (JOINT_STATES, JOINT_TARGETS, IMU):
+        ours = [t for t in recorded if t.endswith(f"/{name}") and not t.endswith(TRUE_JOINTS)]
+        prefixes = sorted(topic.removesuffix(name) for topic in ours if name not in options.remap)
+        if len(prefixes) > 1 and "/" not in prefixes:
+            raise InputError(
+                f"{bag.path} has {name} under {name_some(prefixes)}. Choose one with --namespace."
+            )
+        if prefixes:
+            return prefixes[0]
+    return "/"

@@ -1,0 +1,116 @@
+"""Write a rosbag2 folder, in MCAP, of which a crash loses only what came since the last flush."""
+
+import errno
+import os
+import shutil
+import time
+from collections import Counter
+from collections.abc import Mapping
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import yaml
+from mcap.writer import Writer
+
+from spiderbot_rl.bags.decoding import typestore
+from spiderbot_rl.bags.reader import METADATA_FILE, METADATA_KEY
+from spiderbot_rl.bags.storage import Message
+from spiderbot_rl.errors import InputError
+from spiderbot_rl.files import user_path, write_atomically
+
+METADATA_VERSION = 8  # the last to have QoS as text, which older releases need and newer accept
+RESERVE = 64 << 20  # bytes of the disk left for the index, the logs and a learner's checkpoint
+_DEFAULT = {"sec": 0, "nsec": 0}
+_LATCHED = {  # rmw's numbers for keep last, reliable, transient local and automatic
+    **{"history": 1, "depth": 1, "reliability": 1, "durability": 1, "liveliness": 1},
+    **{name: dict(_DEFAULT) for name in ("deadline", "lifespan", "liveliness_lease_duration")},
+    "avoid_ros_namespace_conventions": False,
+}
+
+
+class BagWriter:
+    """Failures are OSErrors. `notes` go into the file, and into metadata.yaml as custom data."""
+
+    def __init__(self, folder: Path, notes: Mapping[str, str]) -> None:
+        folder.mkdir(parents=True)
+        self._folder, self._notes, self._name = folder, dict(notes), f"{folder.name}_0.mcap"
+        self._file = (folder / self._name).open("xb")
+        self._mcap = Writer(self._file)
+        self._mcap.start(profile="ros2")
+        self._mcap.add_metadata("spiderbot", self._notes)
+        self._channels: dict[str, int] = {}
+        self._topics: list[dict[str, str]] = []
+        self._counts: Counter[str] = Counter()
+        self._span: tuple[int, int] | None = None  # ns
+
+    def write(self, message: Message, latched: bool = False) -> None:
+        topic, kind, logged, data = message
+        if topic not in self._channels:
+            self._channels[topic] = self._register(topic, kind, latched)
+        self._mcap.add_message(self._channels[topic], logged, data, logged)
+        self._counts[topic] += 1
+        first, last = self._span or (logged, logged)
+        self._span = min(first, logged), max(last, logged)
+
+    def attach(self, name: str, data: bytes) -> None:
+        self._mcap.add_attachment(0, 0, name, "application/octet-stream", data)
+
+    def flush(self) -> None:
+        # mcap ends a chunk only by size, which on a quiet graph could take minutes.
+        self._mcap._Writer__finalize_chunk()  # type: ignore[attr-defined]
+        self._file.flush()
+        os.fsync(self._file.fileno())
+        if shutil.disk_usage(self._folder).free < RESERVE:
+            raise OSError(errno.ENOSPC, "The disk is almost full")
+
+    def close(self) -> None:
+        with self._file:
+            self._mcap.finish()
+        text = yaml.safe_dump({METADATA_KEY: self._metadata()}, sort_keys=False)
+        write_atomically(self._folder / METADATA_FILE, text)
+
+    def _register(self, topic: str, kind: str, latched: bool) -> int:
+        definition, _ = typestore().generate_msgdef(kind, ros_version=2)
+        qos = {"offered_qos_profiles": yaml.safe_dump([_LATCHED]) if latched else ""}
+        described = {"name": topic, "type": kind, "serialization_format": "cdr", **qos}
+        self._topics.append(described | {"type_description_hash": typestore().hash_rihs01(kind)})
+        schema = self._mcap.register_schema(kind, "ros2msg", definition.encode())
+        return self._mcap.register_channel(topic, "cdr", schema, qos)
+
+    def _metadata(self) -> dict[str, Any]:
+        first, last = self._span or (0, 0)
+
+        def extent() -> dict[str, Any]:
+            return {
+                "starting_time": {"nanoseconds_since_epoch": first},
+                "duration": {"nanoseconds": last - first},
+                "message_count": self._counts.total(),
+            }
+
+        return {
+            "version": METADATA_VERSION,
+            "storage_identifier": "mcap",
+            **extent(),
+            "topics_with_message_count": [
+                {"topic_metadata": topic, "message_count": self._counts[topic["name"]]}
+                for topic in self._topics
+            ],
+            "compression_format": "",
+            "compression_mode": "",
+            "relative_file_paths": [self._name],
+            "files": [{"path": self._name, **extent()}],
+            "custom_data": self._notes,
+            "ros_distro": os.environ.get("ROS_DISTRO", "jazzy"),
+        }
+
+
+def new_folder(asked_for: str | None) -> Path:
+    """Where a recording can go without overwriting anything."""
+    if not asked_for:
+        name = time.strftime("%Y%m%d_%H%M%S")
+        folders = (Path("bags", f"{name}_{n}" if n > 1 else name) for n in count(1))
+        return next(folder for folder in folders if not os.path.lexists(folder))
+    if os.path.lexists(folder := user_path(asked_for)):
+        raise InputError(f"{folder} exists, and a recording overwrites nothing. Name a new folder.")
+    return folder

@@ -1,0 +1,109 @@
+"""The `bag` commands and their flags. Each imports what it needs when it runs."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+app = typer.Typer(
+    help="Inspect and replay recordings, and fit the simulator to them.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+
+def _option(text: str, metavar: str, *names: str) -> typer.models.OptionInfo:
+    return typer.Option(*names, help=text, metavar=metavar, show_default=False)
+
+
+BagPath = Annotated[Path, typer.Argument(help="A rosbag2 folder, or a .mcap or .db3 file.")]
+RobotName = Annotated[str | None, _option("A bundled robot, or its YAML file.", "NAME|FILE")]
+Namespace = Annotated[str | None, _option("The robot's, in a bag of several.", "NAME")]
+Remaps = Annotated[
+    list[str] | None, _option("A topic's name in the bag; may be repeated.", "STANDARD:=RECORDED")
+]
+Joints = Annotated[str | None, _option("The order of ros2_control's command arrays.", "A,B")]
+Odometry = Annotated[str | None, _option("Default: ground_truth/odom, else odom.", "TOPIC")]
+Timeout = Annotated[float | None, _option("When a command lapsed. Default: 0.5.", "SECONDS")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and no more.")]
+
+
+@app.command()
+def info(
+    bag: BagPath,
+    robot: RobotName = None,
+    namespace: Namespace = None,
+    remap: Remaps = None,
+    joints: Joints = None,
+    odometry: Odometry = None,
+    cmd_vel_timeout: Timeout = None,
+    as_json: Json = False,
+) -> None:
+    """List a bag's topics, rates and gaps, and say whether it can be learned from."""
+    from spiderbot_rl.bags.provenance import recorded_robot
+    from spiderbot_rl.bags.reader import Bag
+    from spiderbot_rl.bags.survey import describe, survey
+    from spiderbot_rl.bags.topics import parse_options
+
+    opened, options = Bag(bag), parse_options(namespace, remap, joints, odometry, cmd_vel_timeout)
+    facts = survey(opened, recorded_robot(opened, options, robot), options)
+    if as_json:
+        print(json.dumps(facts))
+    else:
+        Console().print(describe(bag, facts))
+
+
+@app.command()
+def replay(
+    bag: BagPath,
+    policy: Annotated[
+        str | None, _option("Default: the one in the bag, else the pretrained.", "FILE|DIR")
+    ] = None,
+    robot: RobotName = None,
+    namespace: Namespace = None,
+    remap: Remaps = None,
+    joints: Joints = None,
+    cmd_vel_timeout: Timeout = None,
+    as_json: Json = False,
+) -> None:
+    """Run a policy over the recorded sensors, and say how far its targets are from the bag's."""
+    from spiderbot_rl.bags.provenance import recorded_robot
+    from spiderbot_rl.bags.reader import Bag
+    from spiderbot_rl.bags.recording import Recording
+    from spiderbot_rl.bags.replay import replay
+    from spiderbot_rl.bags.topics import parse_options
+    from spiderbot_rl.control.pairing import find_robot
+    from spiderbot_rl.control.policy import Policy, fit_policy
+
+    opened, options = Bag(bag), parse_options(namespace, remap, joints, None, cmd_vel_timeout)
+    body = find_robot(robot, policy) if policy else recorded_robot(opened, options, robot)
+    recording = Recording(opened, body, options)
+    result = replay(recording, body, fit_policy(Policy(policy or recording.policy), body))
+    if recording.pieces:
+        typer.echo(recording.report(), err=True)
+    print(json.dumps(result._asdict()) if as_json else result)
+
+
+@app.command()
+def fit(
+    bags: Annotated[list[Path], typer.Argument(help="Recordings of one robot.")],
+    robot: RobotName = None,
+    out: Annotated[
+        Path | None, _option("A new folder for the robot file and plots.", "DIR")
+    ] = None,
+    namespace: Namespace = None,
+    remap: Remaps = None,
+    joints: Joints = None,
+    odometry: Odometry = None,
+    cmd_vel_timeout: Timeout = None,
+) -> None:
+    """Estimate the servos' stiffness, damping, friction and delay, and write a robot file."""
+    from spiderbot_rl.bags.provenance import recorded_robot
+    from spiderbot_rl.bags.reader import Bag
+    from spiderbot_rl.bags.topics import parse_options
+    from spiderbot_rl.training.fit.report import fit_bags
+
+    options = parse_options(namespace, remap, joints, odometry, cmd_vel_timeout)
+    raise typer.Exit(fit_bags(bags, recorded_robot(Bag(bags[0]), options, robot), options, out))

@@ -1,0 +1,111 @@
+"""recorder_node: the standard topics into a rosbag2 folder. Nothing ever waits for it."""
+
+import os
+import time
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from spiderbot_rl.bags import topics
+from spiderbot_rl.bags.provenance import read_identity
+from spiderbot_rl.bags.storage import Message
+from spiderbot_rl.bags.writer import BagWriter, new_folder
+from spiderbot_rl.control.pairing import find_robot
+from spiderbot_rl.control.policy import MAX_POLICY_BYTES
+from spiderbot_rl.errors import InputError, RunError
+from spiderbot_rl.files import read_bytes
+from spiderbot_rl.nodes.message_types import message_class
+from spiderbot_rl.nodes.messages import DESCRIPTION
+from spiderbot_rl.nodes.shell import Shell
+from spiderbot_rl.process import LAUNCHED
+from spiderbot_rl.settings import Settings
+
+FLUSH = 0.4  # s
+QUIET, LONGEST_SIT = 1.0, 20.0  # s; the launch kills a node 30 s after Ctrl-C
+NICENESS = 5
+# Best effort asks nothing of a publisher, and the queue rides out a disk that stalls.
+STREAM = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
+KEPT = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+LATCHED_TOPICS = (topics.MODE, topics.POLICY_INFO, DESCRIPTION)
+RECORDED = {name: types[0] for name, types in topics.TYPES.items()} | {
+    DESCRIPTION: "std_msgs/msg/String",
+    "/clock": "rosgraph_msgs/msg/Clock",
+    "/diagnostics": "diagnostic_msgs/msg/DiagnosticArray",
+}
+
+
+class Parameters(Settings):
+    bag: str | None = None  # a new folder; default: one under bags/
+    robot: str | None = None
+    policy: str | None = None  # without `robot`, the robot that this policy is for
+    joints: str | None = None  # the ros2_control controller's, in its order, with commas
+    odometry: str | None = None  # one more Odometry topic
+    stamped_cmd_vel: bool = False
+
+
+class Recorder:
+    def __init__(self, shell: Shell, writer: BagWriter, wanted: dict[str, str]) -> None:
+        self._shell, self._writer, self._heard_at = shell, writer, 0.0
+        self._attached: set[str] = set()
+        node = shell.node
+        for topic, name in {node.resolve_topic_name(name): name for name in wanted}.items():
+            keep = partial(self._keep, name, topic, wanted[name])
+            qos = KEPT if name in LATCHED_TOPICS else STREAM
+            node.create_subscription(message_class(wanted[name]), topic, keep, qos, raw=True)
+
+    def run(self) -> None:
+        while not self._shell.stop.is_set():
+            self._record_a_while()
+        deadline = time.monotonic() + LONGEST_SIT
+        while os.environ.get(LAUNCHED) and self._robot_is_on() and time.monotonic() < deadline:
+            self._record_a_while()  # the same Ctrl-C has the robot sit down
+
+    def _record_a_while(self) -> None:
+        self._shell.spin_until(lambda: False, FLUSH, stoppable=False)
+        self._writer.flush()
+
+    def _robot_is_on(self) -> bool:
+        node = self._shell.node
+        supervised = node.count_publishers(node.resolve_topic_name(topics.MODE))
+        return bool(supervised) and time.monotonic() - self._heard_at < QUIET
+
+    def _keep(self, name: str, topic: str, kind: str, data: bytes, info: dict[str, Any]) -> None:
+        """The middleware's time of arrival holds, however long the message has been queued."""
+        message = Message(topic, kind, info["received_timestamp"] or time.time_ns(), data)
+        self._writer.write(message, latched=name in LATCHED_TOPICS)
+        self._heard_at = time.monotonic()
+        if name == topics.POLICY_INFO:
+            self._attach_policy(message)
+
+    def _attach_policy(self, message: Message) -> None:
+        """If its file is on this computer. Weights that came straight from a learner have none."""
+        identity = read_identity(message)
+        if identity and identity.attachment not in self._attached:
+            with suppress(InputError):
+                if identity.matches(data := read_bytes(Path(identity.file), MAX_POLICY_BYTES)):
+                    self._writer.attach(identity.attachment, data)
+                    self._attached.add(identity.attachment)
+
+
+def serve(shell: Shell) -> int:
+    given, log = shell.parameters(Parameters), shell.node.get_logger()
+    robot, folder = find_robot(given.robot, given.policy), new_folder(given.bag)
+    notes = {"robot": robot.name, "joint_order": given.joints or ",".join(robot.joint_names)}
+    wanted = RECORDED | {given.odometry or topics.ODOMETRY: RECORDED[topics.ODOMETRY]}
+    if given.stamped_cmd_vel:
+        wanted[topics.CMD_VEL] = topics.STAMPED_TWIST
+    try:
+        with closing(BagWriter(folder, notes)) as writer:
+            recorder = Recorder(shell, writer, wanted)
+            os.nice(NICENESS)
+            log.info(f"Recording to {folder}")
+            recorder.run()
+    except OSError as error:
+        raise RunError(
+            f"Recording to {folder} has stopped: {error.strerror}. What was written can be read, "
+            "and the robot goes on. Check the folder and its free space."
+        ) from None
+    return 0

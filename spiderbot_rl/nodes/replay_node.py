@@ -1,0 +1,135 @@
+"""replay_node: a bag's sensors for a policy_node, or its episodes for a learner_node."""
+
+import math
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from pydantic import PositiveFloat
+from rclpy.qos import QoSProfile
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Float64MultiArray, String
+
+from spiderbot_rl.bags import topics
+from spiderbot_rl.bags.decoding import UnusableError, deserialise
+from spiderbot_rl.bags.reader import Bag
+from spiderbot_rl.bags.recording import Recording
+from spiderbot_rl.bags.topics import BagOptions, find_topics, parse_options
+from spiderbot_rl.control.pairing import find_robot
+from spiderbot_rl.control.practice import Assignment
+from spiderbot_rl.errors import InputError
+from spiderbot_rl.nodes.message_types import message_class
+from spiderbot_rl.nodes.messages import labelled_array, read_json, stamp_of, to_time
+from spiderbot_rl.nodes.real_env import ASSIGNMENT, EPISODES, VERSION
+from spiderbot_rl.nodes.shell import LATCHED, RESEND, Shell
+from spiderbot_rl.settings import Settings
+
+AMPLE = QoSProfile(depth=100)
+LONGEST_PAUSE = 2.0  # s; the rest of a longer silence is left out
+SENSED = (topics.JOINT_STATES, topics.IMU, topics.CMD_VEL, topics.ODOMETRY, topics.LEG_ODOMETRY)
+# By standard name. Whatever could move a servo is renamed or left out.
+REPUBLISHED = {name: name for name in (*SENSED, topics.MODE)} | {
+    topics.JOINT_TARGETS: f"recorded/{topics.JOINT_TARGETS}"
+}
+
+
+class Parameters(Settings):
+    bag: Path
+    rate: PositiveFloat = 1.0  # times the recorded speed
+    learn: bool = False
+    robot: str | None = None
+    policy: str | None = None  # without `robot`, the robot that this policy is for
+    bag_namespace: str | None = None  # this and the rest: as the flags of `spiderbot bag`
+    remap: str = ""  # with spaces
+    joints: str | None = None
+    odometry: str | None = None
+    cmd_vel_timeout: PositiveFloat | None = None
+
+
+class Pace:
+    def __init__(self, shell: Shell, rate: float) -> None:
+        self._shell, self._rate, self._due = shell, rate, time.monotonic()
+
+    def wait(self, recorded_seconds: float) -> None:
+        """After a stall it goes on at its rate, since a burst would overflow the listeners."""
+        self._due = max(self._due + recorded_seconds / self._rate, time.monotonic() - 0.02)
+        self._shell.spin_until(lambda: False, self._due - time.monotonic())
+
+
+def republish(shell: Shell, bag: Bag, options: BagOptions, rate: float) -> None:
+    node, found = shell.node, find_topics(bag, options)
+    publishers = {
+        topic: node.create_publisher(
+            message_class(bag.types[topic]), name, LATCHED if name == topics.MODE else AMPLE
+        )
+        for standard, name in REPUBLISHED.items()
+        if (topic := found.get(standard))
+    }
+    clock, joints = node.create_publisher(Clock, "/clock", AMPLE), found[topics.JOINT_STATES]
+    shell.wait_for(topics.JOINT_TARGETS, "policy_node", publishers[joints].get_subscription_count)
+    shell.spin_until(lambda: False, RESEND)  # for its other subscriptions, and any other node's
+    pace, now = Pace(shell, rate), math.inf
+    for message in bag.messages(publishers):
+        elapsed = message.logged / 1e9 - now
+        if not -LONGEST_PAUSE < elapsed < 0:  # topics are a little out of order among themselves
+            pace.wait(min(max(elapsed, 0), LONGEST_PAUSE))
+            now = message.logged / 1e9
+        if message.topic == joints:
+            _refuse_servos(shell)
+            with suppress(UnusableError):
+                stamp = stamp_of(deserialise(message).header) or message.logged
+                clock.publish(Clock(clock=to_time(stamp)))
+        publishers[message.topic].publish(message.data)
+    shell.spin_until(lambda: False, RESEND)  # for the last to be answered
+
+
+def _refuse_servos(shell: Shell) -> None:
+    if shell.node.count_publishers(shell.node.resolve_topic_name("peers/servo_node")):
+        raise InputError(
+            "A servo_node runs in this namespace, and would obey the answers to replayed sensors. "
+            "Replay in another, with namespace:=NAME."
+        )
+
+
+def teach(shell: Shell, recording: Recording, period: float, rate: float) -> None:
+    node, latest = shell.node, list[Assignment]()
+
+    def on_assignment(message: String) -> None:
+        latest[:] = [read_json(Assignment, message, ASSIGNMENT)]
+
+    def send(ticks: int, fresh: bool, **rows: np.ndarray) -> None:
+        header = np.array([VERSION, latest[0].id, ticks, fresh])
+        publisher.publish(labelled_array({"header": header, **rows}))
+
+    node.create_subscription(String, ASSIGNMENT, on_assignment, LATCHED)
+    publisher = node.create_publisher(Float64MultiArray, EPISODES, AMPLE)
+    shell.depend_on("learner_node")
+    shell.wait_for(
+        ASSIGNMENT, "learner_node", lambda: latest and publisher.get_subscription_count()
+    )
+    pace, ticks = Pace(shell, rate), latest[0].ticks
+    for stretch, fresh, _ in recording:
+        for start in range(0, stretch.ticks - 1, ticks):
+            episode = stretch.cut(start, start + ticks + 1)  # its last row begins the next
+            pace.wait(episode.ticks * period)
+            if latest[0].finished:
+                return
+            send(episode.ticks, fresh and not start, **episode._asdict())
+    node.get_logger().info(recording.report())
+    send(0, False)
+    shell.spin_until(lambda: latest[0].finished)
+
+
+def serve(shell: Shell) -> int:
+    given = shell.parameters(Parameters)
+    names = given.bag_namespace, given.remap.split(), given.joints, given.odometry
+    bag, options = Bag(given.bag), parse_options(*names, given.cmd_vel_timeout)
+    if given.learn:
+        robot = find_robot(given.robot, given.policy)
+        teach(shell, Recording(bag, robot, options), robot.control_period, given.rate)
+    else:
+        republish(shell, bag, options, given.rate)
+        for name, harm in bag.damage.items():
+            shell.warn(f"{name} {harm}")
+    return 0
