@@ -32,7 +32,10 @@ def launched(graph: str, *arguments: str) -> Iterator[tuple[Shell, subprocess.Po
 def walking(graph: str, *arguments: str) -> Iterator[tuple[Shell, subprocess.Popen[bytes]]]:
     """The emulated robot, on its feet."""
     with launched(graph, "hardware:=emulated", *arguments) as (shell, launch):
-        for request in ("stand", "walk"):
-            while not ask(shell, request)[0]:
-                shell.spin_until(lambda: False, 0.5)
+        stand_up(shell, launch)
         yield shell, launch
+
+
+def stand_up(shell: Shell, launch: subprocess.Popen[bytes]) -> None:
+    while launch.poll() is None and not (ask(shell, "stand")[0] and ask(shell, "walk")[0]):
+        shell.spin_until(lambda: False, 0.5)

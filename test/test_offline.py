@@ -1,17 +1,22 @@
 """Learning from what a robot measured, with no simulator's truth."""
 
+import shutil
+
 import numpy as np
 import pytest
 import torch
+from test_bags import save, walk
 from toys import Copy, score, small_agent
 
 from spiderbot_rl import Policy
 from spiderbot_rl.control.exploration import MAX_OFFSET, Exploration, NoiseShape
+from spiderbot_rl.control.policy import find_policy
 from spiderbot_rl.robot.readings import Stretch
 from spiderbot_rl.sim.config import SimConfig
 from spiderbot_rl.sim.simulator import SimulatedRobots
 from spiderbot_rl.tasks.env import TaskEnv
 from spiderbot_rl.training.config import resolve_config, user_settings
+from spiderbot_rl.training.run_folder import RunFolder, read_checkpoint
 from spiderbot_rl.training.transitions import Rebuilder
 
 
@@ -90,3 +95,39 @@ def test_bc_copies_a_timid_noisy_teacher_and_td3_bc_outdoes_it(name, least, most
         observation = step.observation
     agent.study(400)
     assert least < score(agent, task) < most
+
+
+@pytest.mark.parametrize(
+    "words", ["", "--algo sac --set sim.robots=4 --set task.decision_period=0.02"]
+)
+def test_a_bag_fills_the_replay_and_the_run_then_needs_it_no_more(
+    robot, spiderbot, tmp_path, words
+):
+    bag, run = save(tmp_path / "bag", walk(robot, 150)), tmp_path / "run"
+    result = spiderbot("train", "--bag", bag, "--steps", 20, "--out", run, *words.split())
+    assert (result.status, "mistakes slipping" in result.err) == (0, True)
+    assert "Left out 23 rows" in result.err  # its legs rise until it lies on the ground
+    agent = read_checkpoint(RunFolder(run).checkpoints()[-1])["agent"]
+    assert agent["remembered"] == (124 if words else 126)
+    assert agent["updates"] > 0  # with no warm-up
+    if not words:
+        shutil.rmtree(bag)
+        shutil.copy(find_policy(None), run / "recorder.onnx")
+        again = spiderbot("train", "--resume", run, "--steps", 30)
+        assert (again.status, "no better. Keep the old" in again.out) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("--algo bc", "Name one with --bag"),
+        ("--algo ppo --bag bag", "learns only from its own steps"),
+        ("--bag bag", "Record for longer"),
+        ("--bag bag --remap imu/data:=/bno055", "no messages on /bno055"),
+    ],
+)
+def test_bad_input_leaves_no_run_behind(robot, spiderbot, tmp_path, monkeypatch, words, message):
+    monkeypatch.chdir(tmp_path)
+    save(tmp_path / "bag", walk(robot))
+    result = spiderbot("train", *words.split())
+    assert (result.status, message in result.err, (tmp_path / "runs").exists()) == (2, True, False)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from spiderbot_rl import Policy
 from spiderbot_rl.errors import RunError
 from spiderbot_rl.robot.description import Robot, SensorNoise
 from spiderbot_rl.sim.config import Randomisation, SimConfig
@@ -74,3 +75,14 @@ def test_a_diverged_simulation_is_reported(robot, tmp_path, monkeypatch):
     wild = with_servo(robot, stiffness=1e9, stall_torque=1e9, no_load_speed=1e12)
     with pytest.raises(RunError, match="diverged"):
         shake(wild)
+
+
+@pytest.mark.parametrize("dead", range(8))
+def test_with_any_one_leg_limp_the_pretrained_policy_keeps_70_percent_of_its_speed(robot, dead):
+    simulator, policy = SimulatedRobots(robot, SimConfig(dead_legs=(dead,)), 0), Policy()
+    frame, command = simulator.reset(np.arange(1)), {"command": [0.25, 0, 0]}
+    for _ in range(250):
+        frame = simulator.step(target := policy.step(frame.policy_inputs() | command))
+        assert not frame.truth.fallen
+    assert frame.truth.position[0, 0] > 0.7 * 0.25 * 5
+    assert np.abs(target - frame.truth.joint_position).argmax() // 4 == dead

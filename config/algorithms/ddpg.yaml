@@ -27,7 +27,7 @@ when:
     task:
       decision_period: 0.06
       joint_response: 0     # a replay holds too few seconds to learn what a slow average means
-      overreach: 1.3
+      overreach: [1.45, 1.4, 1.27]
       action_response: 0.3  # or the jerk of each decision overheats the servos
       action_scale: 0.7
       rewards: {carry: 4.0, reach: 3.0, torque: -0.5}

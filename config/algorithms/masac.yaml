@@ -3,3 +3,8 @@ like: sac
 algo:
   name: masac
   agents: per_leg
+
+when:
+  walk:
+    algo: {critic: {sees: summary}}
+    task: {overreach: [1.38, 1.35, 1.2], rewards: {torque: -0.55}}

@@ -13,7 +13,7 @@ task:
   gait_frequency: 1.6     # Hz of the clock that the legs see
   command_seconds: 2.5    # how long a command lasts, on average
   stop_share: 0.12        # of the commands
-  overreach: 1.27         # the rewards aim at this times the command, since a gait falls short
+  overreach: [1.27, 1.27, 1.27]  # the rewards aim at this times the command: a gait falls short
   rewards:                # weights of the terms in spiderbot_rl/tasks/rewards.py
     track_speed: 3.0
     track_turn: 2.5

@@ -9,13 +9,24 @@ import numpy as np
 from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 
-from spiderbot_rl.bags import topics
 from spiderbot_rl.bags.storage import Message
 from spiderbot_rl.errors import InputError, name_some
 from spiderbot_rl.settings import check_version
+from spiderbot_rl.topic_names import (
+    CMD_VEL,
+    COMMANDS,
+    IMU,
+    JOINT_STATES,
+    JOINT_TARGETS,
+    LEG_ODOMETRY,
+    MODE,
+    ODOMETRY,
+    POLICY_STEPS,
+    RESET,
+    STEPS_VERSION,
+)
 
 UNSTAMPED = math.nan
-STEPS_VERSION = 1
 
 
 class Sample(NamedTuple):
@@ -57,7 +68,7 @@ def split_step(step: Any) -> dict[str, np.ndarray]:
         start += part.size
     if start != len(step.data) or not parts.keys() >= {"header", "state", "joint_target"}:
         raise UnusableError("undecodable messages")
-    check_version({"format_version": int(parts["header"][0])}, STEPS_VERSION, topics.POLICY_STEPS)
+    check_version({"format_version": int(parts["header"][0])}, STEPS_VERSION, POLICY_STEPS)
     return parts
 
 
@@ -67,16 +78,16 @@ class Decoder:
         self._joints, self._array_order = joints, tuple(array_order)
         self._orders: dict[tuple[str, ...], np.ndarray] = {}
         self._readers: dict[str, Callable[[Any], Decoded]] = {
-            topics.JOINT_STATES: self._joint_states,
-            topics.JOINT_TARGETS: self._joint_targets,
-            topics.COMMANDS: self._command_array,
-            topics.POLICY_STEPS: self._step,
-            topics.IMU: _imu,
-            topics.CMD_VEL: _command,
-            topics.ODOMETRY: _odometry,
-            topics.LEG_ODOMETRY: _odometry,
-            topics.MODE: lambda mode: iter([("walking", UNSTAMPED, [mode.data == "walk"])]),
-            topics.RESET: lambda header: iter([("reset", seconds(header), ())]),
+            JOINT_STATES: self._joint_states,
+            JOINT_TARGETS: self._joint_targets,
+            COMMANDS: self._command_array,
+            POLICY_STEPS: self._step,
+            IMU: _imu,
+            CMD_VEL: _command,
+            ODOMETRY: _odometry,
+            LEG_ODOMETRY: _odometry,
+            MODE: lambda mode: iter([("walking", UNSTAMPED, [mode.data == "walk"])]),
+            RESET: lambda header: iter([("reset", seconds(header), ())]),
         }
 
     def decode(self, standard_name: str, message: Message) -> list[Sample]:
@@ -100,7 +111,7 @@ class Decoder:
     def _command_array(self, array: Any) -> Decoded:
         if len(array.data) != len(self._array_order):
             raise InputError(
-                f"{topics.COMMANDS} has {len(array.data)} values, and --joints names "
+                f"{COMMANDS} has {len(array.data)} values, and --joints names "
                 f"{len(self._array_order)}. Copy the list from the controller's `joints`."
             )
         yield "target", UNSTAMPED, self._pick(self._array_order, array.data)

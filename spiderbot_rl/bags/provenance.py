@@ -6,11 +6,12 @@ import json
 from spiderbot_rl.bags.decoding import UnusableError, deserialise
 from spiderbot_rl.bags.reader import Bag
 from spiderbot_rl.bags.storage import Message
-from spiderbot_rl.bags.topics import POLICY_INFO, BagOptions, find_topics
+from spiderbot_rl.bags.topics import BagOptions, find_topics
 from spiderbot_rl.control.policy import PolicyInfo
 from spiderbot_rl.errors import InputError
 from spiderbot_rl.files import bundled
 from spiderbot_rl.robot.description import DEFAULT_ROBOT, Robot, load_robot
+from spiderbot_rl.topic_names import POLICY_INFO
 
 
 class Identity(PolicyInfo):

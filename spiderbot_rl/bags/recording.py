@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spiderbot_rl.bags import topics
 from spiderbot_rl.bags.alignment import Rows, align
 from spiderbot_rl.bags.decoding import Decoder, Sample, UnusableError, deserialise
 from spiderbot_rl.bags.provenance import attached_policy, first_identity
@@ -20,6 +19,18 @@ from spiderbot_rl.bags.windows import Window, windows
 from spiderbot_rl.errors import InputError, name_some
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.robot.readings import Stretch
+from spiderbot_rl.topic_names import (
+    CMD_VEL,
+    COMMANDS,
+    IMU,
+    JOINT_STATES,
+    JOINT_TARGETS,
+    LEG_ODOMETRY,
+    MODE,
+    ODOMETRY,
+    POLICY_STEPS,
+    RESET,
+)
 
 __all__ = ["BagOptions", "Piece", "Recording", "check_joints"]
 
@@ -41,21 +52,21 @@ class Recording:
         self.bag = bag = path if isinstance(path, Bag) else Bag(path)
         self._robot, self._options = robot, options
         self.topics = found = find_topics(bag, options)  # the bag's name for each standard one
-        check_joints(bag, found[topics.JOINT_STATES], robot)
+        check_joints(bag, found[JOINT_STATES], robot)
         self.policy_info = first_identity(bag, found)
         self.skipped: Counter[str] = Counter()
         self.pieces = self.rows = 0
 
-        require(bag, found, topics.IMU)
-        targets = require(bag, found, topics.JOINT_TARGETS, topics.COMMANDS)
-        if self.policy_info and topics.POLICY_STEPS in found:
-            sources, order = [topics.POLICY_STEPS], list(self.policy_info.joint_names)
+        require(bag, found, IMU)
+        targets = require(bag, found, JOINT_TARGETS, COMMANDS)
+        if self.policy_info and POLICY_STEPS in found:
+            sources, order = [POLICY_STEPS], list(self.policy_info.joint_names)
         else:
-            order = list(self._array_order() if targets == topics.COMMANDS else ())
-            sources = [topics.IMU, targets, require(bag, found, topics.CMD_VEL)]
-        odometry = [name for name in (topics.ODOMETRY, topics.LEG_ODOMETRY) if name in found][:1]
+            order = list(self._array_order() if targets == COMMANDS else ())
+            sources = [IMU, targets, require(bag, found, CMD_VEL)]
+        odometry = [name for name in (ODOMETRY, LEG_ODOMETRY) if name in found][:1]
         self.odometry_topic = found[odometry[0]] if odometry else None
-        wanted = [topics.JOINT_STATES, topics.MODE, topics.RESET, *sources, *odometry]
+        wanted = [JOINT_STATES, MODE, RESET, *sources, *odometry]
         self._wanted = {found[name]: name for name in wanted if name in found}
         self._decoder = Decoder(robot.joint_names, order)
 
@@ -68,7 +79,7 @@ class Recording:
         self.skipped.clear()
         self.pieces = self.rows = 0
         joints, period = len(self._robot.joint_names), self._robot.control_period
-        timeout, has_mode = self._options.cmd_vel_timeout, topics.MODE in self.topics
+        timeout, has_mode = self._options.cmd_vel_timeout, MODE in self.topics
         for window in windows(self._samples(), MOST_ROWS * period, self.skipped):
             for piece in self._cut(window, align(window, joints, period, timeout, has_mode)):
                 self.pieces, self.rows = self.pieces + 1, self.rows + piece.stretch.ticks
@@ -94,7 +105,7 @@ class Recording:
         if missing := [name for name in self._robot.joint_names if name not in order]:
             cause = f"--joints lacks {name_some(missing)}" if order else "it names no joints"
             raise InputError(
-                f"{self.bag.path} has its targets on {self.topics[topics.COMMANDS]}, and {cause}. "
+                f"{self.bag.path} has its targets on {self.topics[COMMANDS]}, and {cause}. "
                 "Give the controller's `joints`, in its order, as --joints A,B,..."
             )
         return order

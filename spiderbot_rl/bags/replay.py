@@ -10,10 +10,10 @@ import numpy as np
 from spiderbot_rl.bags.decoding import UnusableError, deserialise, split_step
 from spiderbot_rl.bags.provenance import read_identity
 from spiderbot_rl.bags.recording import Recording
-from spiderbot_rl.bags.topics import POLICY_INFO, POLICY_STEPS
 from spiderbot_rl.control.policy import Policy, identify
 from spiderbot_rl.errors import InputError
 from spiderbot_rl.robot.description import Robot
+from spiderbot_rl.topic_names import POLICY_INFO, POLICY_STEPS
 
 Inputs = Iterator[dict[str, np.ndarray]]  # each tick's, with the joint_target that was recorded
 
@@ -65,7 +65,7 @@ def _steps(recording: Recording, robot: Robot, policy: Policy, digest: str) -> I
             continue
         with suppress(UnusableError):
             parts = split_step(deserialise(message))
-            policy._state = parts["state"][None].astype(np.float32)
+            policy._resume_from(parts["state"])
             yield {k: v[order] if k.startswith("joint_") else v for k, v in parts.items()}
 
 

@@ -7,11 +7,21 @@ from pydantic import Field, PositiveFloat, field_validator
 from spiderbot_rl.bags.reader import Bag
 from spiderbot_rl.errors import InputError, name_some, suggest
 from spiderbot_rl.settings import Settings, validate
+from spiderbot_rl.topic_names import (
+    CMD_VEL,
+    COMMANDS,
+    IMU,
+    JOINT_STATES,
+    JOINT_TARGETS,
+    LEG_ODOMETRY,
+    MODE,
+    ODOMETRY,
+    POLICY_INFO,
+    POLICY_STEPS,
+    RESET,
+    TRUE_JOINTS,
+)
 
-JOINT_STATES, IMU, JOINT_TARGETS, CMD_VEL = "joint_states", "imu/data", "joint_targets", "cmd_vel"
-ODOMETRY, LEG_ODOMETRY, MODE, RESET = "ground_truth/odom", "odom", "mode", "sim/reset"
-POLICY_STEPS, POLICY_INFO = "policy/steps", "policy/info"
-COMMANDS, TRUE_JOINTS = "forward_position_controller/commands", "ground_truth/joint_states"
 STAMPED_TWIST = "geometry_msgs/msg/TwistStamped"
 TYPES = {
     JOINT_STATES: ("sensor_msgs/msg/JointState",),

@@ -7,6 +7,17 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from spiderbot_rl.cli.options import (
+    Joints,
+    Json,
+    Namespace,
+    Odometry,
+    Remaps,
+    RobotName,
+    Timeout,
+    option,
+)
+
 app = typer.Typer(
     help="Inspect and replay recordings, and fit the simulator to them.",
     no_args_is_help=True,
@@ -14,20 +25,7 @@ app = typer.Typer(
 )
 
 
-def _option(text: str, metavar: str, *names: str) -> typer.models.OptionInfo:
-    return typer.Option(*names, help=text, metavar=metavar, show_default=False)
-
-
 BagPath = Annotated[Path, typer.Argument(help="A rosbag2 folder, or a .mcap or .db3 file.")]
-RobotName = Annotated[str | None, _option("A bundled robot, or its YAML file.", "NAME|FILE")]
-Namespace = Annotated[str | None, _option("The robot's, in a bag of several.", "NAME")]
-Remaps = Annotated[
-    list[str] | None, _option("A topic's name in the bag; may be repeated.", "STANDARD:=RECORDED")
-]
-Joints = Annotated[str | None, _option("The order of ros2_control's command arrays.", "A,B")]
-Odometry = Annotated[str | None, _option("Default: ground_truth/odom, else odom.", "TOPIC")]
-Timeout = Annotated[float | None, _option("When a command lapsed. Default: 0.5.", "SECONDS")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and no more.")]
 
 
 @app.command()
@@ -59,7 +57,7 @@ def info(
 def replay(
     bag: BagPath,
     policy: Annotated[
-        str | None, _option("Default: the one in the bag, else the pretrained.", "FILE|DIR")
+        str | None, option("Default: the one in the bag, else the pretrained.", "FILE|DIR")
     ] = None,
     robot: RobotName = None,
     namespace: Namespace = None,
@@ -90,9 +88,7 @@ def replay(
 def fit(
     bags: Annotated[list[Path], typer.Argument(help="Recordings of one robot.")],
     robot: RobotName = None,
-    out: Annotated[
-        Path | None, _option("A new folder for the robot file and plots.", "DIR")
-    ] = None,
+    out: Annotated[Path | None, option("A new folder for the robot file and plots.", "DIR")] = None,
     namespace: Namespace = None,
     remap: Remaps = None,
     joints: Joints = None,

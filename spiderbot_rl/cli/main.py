@@ -9,6 +9,18 @@ import typer
 from rich.console import Console
 
 from spiderbot_rl.cli import bag, servos
+from spiderbot_rl.cli.options import (
+    Assignments,
+    ConfigFile,
+    Joints,
+    Json,
+    Namespace,
+    Odometry,
+    Remaps,
+    RobotName,
+    Timeout,
+    option,
+)
 from spiderbot_rl.errors import InputError, reporting_errors, suggest
 from spiderbot_rl.process import stop_on_signal, usable_cores
 from spiderbot_rl.robot.servo import MAX_DELAY
@@ -24,46 +36,49 @@ app.add_typer(servos.app, name="servos")
 app.add_typer(bag.app, name="bag")
 
 
-def _option(text: str, metavar: str, *names: str) -> typer.models.OptionInfo:
-    return typer.Option(*names, help=text, metavar=metavar, show_default=False)
-
-
-RobotOption = Annotated[str | None, _option("A bundled robot, or its YAML file.", "NAME|FILE")]
-ConfigOption = Annotated[
-    Path | None, _option("Settings to lay over the defaults, or a preset.", "FILE")
-]
-SetOption = Annotated[
-    list[str] | None, _option("Change one setting; may be repeated.", "KEY=VALUE", "--set")
-]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and no more.")]
-
-
 @app.command()
 def train(
-    task: Annotated[str | None, _option("walk (default) or goal.", "NAME")] = None,
-    algo: Annotated[str | None, _option("The algorithm. Default: ppo.", "NAME")] = None,
-    sim: Annotated[str | None, _option("mujoco (default), pybullet or gazebo.", "NAME")] = None,
-    robot: RobotOption = None,
-    seed: Annotated[int | None, _option("Default: 0.", "N")] = None,
-    steps: Annotated[int | None, _option("Stop by this total of steps.", "N")] = None,
-    minutes: Annotated[float | None, _option("Stop after this long.", "M")] = None,
-    out: Annotated[Path | None, _option("A new folder. Default: one under runs/.", "DIR")] = None,
-    config: ConfigOption = None,
-    assignments: SetOption = None,
-    resume: Annotated[Path | None, _option("Go on with this run.", "DIR")] = None,
-    init: Annotated[str | None, _option("Fine-tune what this run learned.", "DIR")] = None,
+    task: Annotated[str | None, option("walk (default) or goal.", "NAME")] = None,
+    algo: Annotated[str | None, option("The algorithm. Default: ppo.", "NAME")] = None,
+    sim: Annotated[str | None, option("mujoco (default), pybullet or gazebo.", "NAME")] = None,
+    robot: RobotName = None,
+    seed: Annotated[int | None, option("Default: 0.", "N")] = None,
+    steps: Annotated[int | None, option("Stop by this total of steps.", "N")] = None,
+    minutes: Annotated[float | None, option("Stop after this long.", "M")] = None,
+    out: Annotated[Path | None, option("A new folder. Default: one under runs/.", "DIR")] = None,
+    config: ConfigFile = None,
+    assignments: Assignments = None,
+    resume: Annotated[Path | None, option("Go on with this run.", "DIR")] = None,
+    init: Annotated[str | None, option("Fine-tune what this run learned.", "DIR")] = None,
     bags: Annotated[
-        list[str] | None, _option("A recording to learn from; may be repeated.", "BAG", "--bag")
+        list[str] | None, option("A recording to learn from; may be repeated.", "BAG", "--bag")
     ] = None,
-    device: Annotated[str | None, _option("Where the networks learn.", "cpu|cuda")] = None,
+    namespace: Namespace = None,
+    remap: Remaps = None,
+    joints: Joints = None,
+    odometry: Odometry = None,
+    cmd_vel_timeout: Timeout = None,
+    device: Annotated[str | None, option("Where the networks learn.", "cpu|cuda")] = None,
 ) -> None:
     """Learn a policy, until it passes the gate with margin."""
+    from spiderbot_rl.bags.topics import parse_options
     from spiderbot_rl.training import job
     from spiderbot_rl.training.config import user_settings
 
     choices = {"task": task, "algo": algo, "sim": sim, "robot": robot, "device": device}
-    flags = {**choices, "seed": seed, "steps": steps, "minutes": minutes, "init": init}
-    user = user_settings(flags | {"bags": bags or None}, config, assignments or ())
+    flags: dict[str, object] = {
+        **choices,
+        "seed": seed,
+        "steps": steps,
+        "minutes": minutes,
+        "init": init,
+    }
+    reading = parse_options(namespace, remap, joints, odometry, cmd_vel_timeout)
+    flags |= {
+        "bags": bags or None,
+        "bag_options": reading.model_dump(exclude_defaults=True) or None,
+    }
+    user = user_settings(flags, config, assignments or ())
     with stop_on_signal() as stop:
         raise typer.Exit(job.train(user, out, resume, stop))
 
@@ -73,21 +88,23 @@ def evaluate(
     policy: Annotated[
         str | None, typer.Argument(help="An .onnx file or a run folder. Default: the pretrained.")
     ] = None,
-    sim: Annotated[str, _option("mujoco (default), pybullet or gazebo.", "NAME")] = "mujoco",
-    robot: RobotOption = None,
+    sim: Annotated[str, option("mujoco (default), pybullet or gazebo.", "NAME")] = "mujoco",
+    robot: RobotName = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="For the sensor noise.")] = 0,
-    delay_ms: Annotated[float | None, _option("Total delay, in place of the servo's.", "N")] = None,
-    as_json: JsonOption = False,
+    delay_ms: Annotated[float | None, option("Total delay, in place of the servo's.", "N")] = None,
+    dead_legs: Annotated[str | None, option("Limp legs, counted from 0.", "I,J")] = None,
+    as_json: Json = False,
 ) -> None:
     """Put a policy file through its gate. The exit status is 1 if it fails."""
     from spiderbot_rl.control.pairing import load_pair
+    from spiderbot_rl.sim.config import parse_legs
     from spiderbot_rl.training.evaluation import Judge
 
     if delay_ms is not None and not 0 <= delay_ms <= 1000 * MAX_DELAY:
         raise InputError(f"--delay-ms must be from 0 to {1000 * MAX_DELAY:g}, not {delay_ms:g}.")
     delay = None if delay_ms is None else delay_ms / 1000
     loaded, body = load_pair(policy, robot)
-    card = Judge(body, sim, seed).evaluate(loaded, delay)
+    card = Judge(body, sim, seed, dead_legs=parse_legs(dead_legs, body)).evaluate(loaded, delay)
     if as_json:
         print(json.dumps(card.as_json()))
     else:
@@ -112,16 +129,16 @@ def export(run_dir: Path) -> None:
 
 @app.command()
 def compare(
-    algos: Annotated[str | None, _option("With commas. Default: all.", "A,B")] = None,
-    seeds: Annotated[str, _option("With commas. Default: 0,1.", "N,M")] = "0,1",
-    task: Annotated[str, _option("Default: goal.", "NAME")] = "goal",
-    robot: RobotOption = None,
-    steps: Annotated[int | None, _option("Each run's budget.", "N")] = None,
-    minutes: Annotated[float | None, _option("Each run's budget.", "M")] = None,
-    out: Annotated[Path, _option("Default: runs/compare.", "DIR")] = Path("runs/compare"),
-    config: ConfigOption = None,
-    assignments: SetOption = None,
-    address: Annotated[str | None, _option("Of a Ray cluster. Default: here.", "HOST:PORT")] = None,
+    algos: Annotated[str | None, option("With commas. Default: all.", "A,B")] = None,
+    seeds: Annotated[str, option("With commas. Default: 0,1.", "N,M")] = "0,1",
+    task: Annotated[str, option("Default: goal.", "NAME")] = "goal",
+    robot: RobotName = None,
+    steps: Annotated[int | None, option("Each run's budget.", "N")] = None,
+    minutes: Annotated[float | None, option("Each run's budget.", "M")] = None,
+    out: Annotated[Path, option("Default: runs/compare.", "DIR")] = Path("runs/compare"),
+    config: ConfigFile = None,
+    assignments: Assignments = None,
+    address: Annotated[str | None, option("Of a Ray cluster. Default: here.", "HOST:PORT")] = None,
     jobs: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Local runs at once.")
     ] = None,
@@ -158,7 +175,7 @@ def launch(
 @app.command()
 def request(
     name: Annotated[str, typer.Argument(help="stand, walk, sit, estop or clear_estop.")],
-    namespace: Annotated[str, _option("The robot's. Default: none.", "NAME")] = "",
+    namespace: Annotated[str, option("The robot's. Default: none.", "NAME")] = "",
 ) -> None:
     """Ask a launched robot's supervisor for a mode. The exit status is 1 if it refuses."""
     from spiderbot_rl.control.supervisor import REQUESTS
@@ -177,10 +194,10 @@ def request(
 
 @app.command()
 def doctor(
-    robot: RobotOption = None,
-    policy: Annotated[str | None, _option("The one to time.", "FILE|DIR")] = None,
-    calibration: Annotated[Path | None, _option("For timing the servo bus.", "FILE")] = None,
-    port: Annotated[str | None, _option("In place of the calibration's.", "DEVICE")] = None,
+    robot: RobotName = None,
+    policy: Annotated[str | None, option("The one to time.", "FILE|DIR")] = None,
+    calibration: Annotated[Path | None, option("For timing the servo bus.", "FILE")] = None,
+    port: Annotated[str | None, option("In place of the calibration's.", "DEVICE")] = None,
 ) -> None:
     """Check this installation, and say how to mend it."""
     from spiderbot_rl.cli.doctor import examine

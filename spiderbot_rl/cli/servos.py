@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from spiderbot_rl.cli.options import RobotName, option
+
 app = typer.Typer(
     help="Find, number and calibrate the robot's servos.",
     no_args_is_help=True,
@@ -12,20 +14,15 @@ app = typer.Typer(
 )
 
 
-def _option(text: str, metavar: str, *names: str) -> typer.models.OptionInfo:
-    return typer.Option(*names, help=text, metavar=metavar, show_default=False)
-
-
 Hardware = Annotated[
-    str | None, _option("feetech (default), dynamixel, pca9685 or ros2_control.", "NAME")
+    str | None, option("feetech (default), dynamixel, pca9685 or ros2_control.", "NAME")
 ]
 Ports = Annotated[
-    str | None, _option("One for each bus, with commas. A PCA9685: /dev/i2c-1@0x41.", "DEVICE")
+    str | None, option("One for each bus, with commas. A PCA9685: /dev/i2c-1@0x41.", "DEVICE")
 ]
-RobotName = Annotated[str | None, _option("A bundled robot, or its YAML file.", "NAME|FILE")]
-File = Annotated[Path | None, _option("Default: one under ~/.config/spiderbot_rl.", "FILE")]
+File = Annotated[Path | None, option("Default: one under ~/.config/spiderbot_rl.", "FILE")]
 Joints = Annotated[
-    list[str] | None, _option("Do this joint alone, or again; may be repeated.", "NAME", "--joint")
+    list[str] | None, option("Do this joint alone, or again; may be repeated.", "NAME", "--joint")
 ]
 
 
@@ -69,7 +66,7 @@ def calibrate(
     robot: RobotName = None,
     calibration: File = None,
     joints: Joints = None,
-    imu: Annotated[str | None, _option("Also do the tilt test, on this topic.", "TOPIC")] = None,
+    imu: Annotated[str | None, option("Also do the tilt test, on this topic.", "TOPIC")] = None,
 ) -> None:
     """Find each joint's servo, direction and zero. It goes on where it stopped."""
     from spiderbot_rl.cli.servo_calibration import calibrate_robot

@@ -88,6 +88,9 @@ class Policy:
         """What the first robot's next step will take as its state."""
         return np.zeros(self._state_size or 0) if self._state is None else self._state[0]
 
+    def _resume_from(self, state: np.ndarray) -> None:
+        self._state = state[None].astype(np.float32)
+
     def _rows(self, name: str, values: Mapping[str, ArrayLike]) -> np.ndarray:
         width = self._widths[name]
         rows = np.atleast_2d(np.asarray(values.get(name, ()), np.float32))

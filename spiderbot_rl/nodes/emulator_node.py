@@ -13,14 +13,14 @@ from std_msgs.msg import String
 from spiderbot_rl.control.pairing import load_pair
 from spiderbot_rl.errors import InputError
 from spiderbot_rl.files import user_path
-from spiderbot_rl.nodes.messages import ODOMETRY, imu_message, joint_state, odometry_message
+from spiderbot_rl.nodes.messages import imu_message, joint_state, odometry_message
 from spiderbot_rl.nodes.shell import RELIABLE, Shell
-from spiderbot_rl.nodes.sim_topics import TRUE_JOINTS
 from spiderbot_rl.robot.description import DEFAULT_ROBOT, Robot, load_robot
 from spiderbot_rl.settings import Settings, parse_yaml, validate
 from spiderbot_rl.sim.emulation.faults import Faults
 from spiderbot_rl.sim.emulation.port import offering
 from spiderbot_rl.sim.emulation.robot import EmulatedRobot
+from spiderbot_rl.topic_names import ODOMETRY, TRUE_JOINTS
 
 IMU_SENSOR, FAULTS = "imu/sensor", "emulator/faults"
 MAX_LAG = 0.1  # s that the physics makes up for after a hold-up

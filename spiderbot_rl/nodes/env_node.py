@@ -2,9 +2,9 @@
 
 from pydantic import NonNegativeInt
 
-from spiderbot_rl.nodes.messages import LEG_ODOMETRY
 from spiderbot_rl.nodes.shell import Shell
 from spiderbot_rl.settings import Settings
+from spiderbot_rl.topic_names import LEG_ODOMETRY
 
 
 class Parameters(Settings):

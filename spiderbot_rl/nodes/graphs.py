@@ -9,15 +9,7 @@ from typing import NamedTuple
 
 from spiderbot_rl.bags.reader import Bag
 from spiderbot_rl.bags.recording import Recording, check_joints
-from spiderbot_rl.bags.topics import (
-    CMD_VEL,
-    IMU,
-    JOINT_STATES,
-    STAMPED_TWIST,
-    find_topics,
-    parse_options,
-    require,
-)
+from spiderbot_rl.bags.topics import STAMPED_TWIST, find_topics, parse_options, require
 from spiderbot_rl.bags.writer import new_folder
 from spiderbot_rl.control.pairing import CONFIG_FILE, find_robot, load_pair
 from spiderbot_rl.control.policy import check_sensors
@@ -26,6 +18,7 @@ from spiderbot_rl.files import user_path
 from spiderbot_rl.settings import read_yaml, validate
 from spiderbot_rl.sim.config import SimConfig
 from spiderbot_rl.sim.engines import DEFAULT_ENGINE, Entry, find_engine, require_engine
+from spiderbot_rl.topic_names import CMD_VEL, IMU, JOINT_STATES
 
 Arguments = Mapping[str, str]  # an empty value stands for one that is not given
 

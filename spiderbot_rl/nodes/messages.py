@@ -16,11 +16,6 @@ from spiderbot_rl.robot.description import SensorNoise
 from spiderbot_rl.robot.rotations import unit_quaternion
 from spiderbot_rl.settings import ModelT, check_version, validate
 
-JOINT_STATES, IMU, JOINT_TARGETS, CMD_VEL = "joint_states", "imu/data", "joint_targets", "cmd_vel"
-ODOMETRY = "ground_truth/odom"
-LEG_ODOMETRY, MODE, DESCRIPTION = "odom", "mode", "robot_description"
-POLICY_STEPS, POLICY_INFO = "policy/steps", "policy/info"
-COMMANDS = "forward_position_controller/commands"
 NANOSECONDS = 10**9
 
 

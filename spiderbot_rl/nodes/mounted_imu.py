@@ -7,10 +7,11 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Imu
 
 from spiderbot_rl.errors import InputError
-from spiderbot_rl.nodes.messages import IMU, get_vector, imu_message, read_imu, set_vector
+from spiderbot_rl.nodes.messages import get_vector, imu_message, read_imu, set_vector
 from spiderbot_rl.nodes.shell import RELIABLE, Shell
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.robot.rotations import multiply, quaternion_to_matrix, rpy_to_quaternion
+from spiderbot_rl.topic_names import IMU
 
 
 class MountedImu:

@@ -16,14 +16,7 @@ from spiderbot_rl.control.timing import Durations
 from spiderbot_rl.errors import name_some
 from spiderbot_rl.nodes.diagnostics import Diagnostics
 from spiderbot_rl.nodes.messages import (
-    IMU,
-    JOINT_STATES,
-    JOINT_TARGETS,
-    MODE,
     NANOSECONDS,
-    ODOMETRY,
-    POLICY_INFO,
-    POLICY_STEPS,
     by_name,
     get_vector,
     joint_state,
@@ -32,8 +25,16 @@ from spiderbot_rl.nodes.messages import (
     stamp_of,
 )
 from spiderbot_rl.nodes.shell import LATCHED, RELIABLE, Shell
-
-STEPS_VERSION = 1
+from spiderbot_rl.topic_names import (
+    IMU,
+    JOINT_STATES,
+    JOINT_TARGETS,
+    MODE,
+    ODOMETRY,
+    POLICY_INFO,
+    POLICY_STEPS,
+    STEPS_VERSION,
+)
 
 
 class PilotTopics:

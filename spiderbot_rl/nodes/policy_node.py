@@ -13,10 +13,10 @@ from spiderbot_rl.control.exploration import NoiseShape
 from spiderbot_rl.control.pilot import Pilot
 from spiderbot_rl.control.policy import Policy, check_sensors
 from spiderbot_rl.errors import InputError
-from spiderbot_rl.nodes.messages import CMD_VEL
 from spiderbot_rl.nodes.pilot_topics import PilotTopics
 from spiderbot_rl.nodes.shell import Shell
 from spiderbot_rl.settings import Settings
+from spiderbot_rl.topic_names import CMD_VEL
 
 
 class Parameters(Settings):

@@ -9,9 +9,10 @@ from std_msgs.msg import Float64MultiArray, String
 
 from spiderbot_rl.control.pilot import Tick
 from spiderbot_rl.control.practice import Assignment, Practice
-from spiderbot_rl.nodes.messages import LEG_ODOMETRY, get_vector, labelled_array, read_json
+from spiderbot_rl.nodes.messages import get_vector, labelled_array, read_json
 from spiderbot_rl.nodes.pilot_topics import PilotTopics
 from spiderbot_rl.nodes.shell import LATCHED, RELIABLE, Shell
+from spiderbot_rl.topic_names import LEG_ODOMETRY
 
 ASSIGNMENT, EPISODES = "training/policy", "training/episodes"
 VERSION = 1

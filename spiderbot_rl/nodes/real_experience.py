@@ -2,11 +2,9 @@
 
 import base64
 import secrets
-from collections.abc import Iterator
 
 import numpy as np
 from std_msgs.msg import Float64MultiArray, String
-from torch import Tensor
 
 from spiderbot_rl.agents.off_policy import Replaying
 from spiderbot_rl.control.exploration import NoiseShape
@@ -16,7 +14,6 @@ from spiderbot_rl.nodes.messages import split_array
 from spiderbot_rl.nodes.real_env import ASSIGNMENT, EPISODES, VERSION
 from spiderbot_rl.nodes.shell import LATCHED, Shell
 from spiderbot_rl.robot.readings import Stretch
-from spiderbot_rl.tasks.protocol import Step
 from spiderbot_rl.training.experience import Lesson
 from spiderbot_rl.training.learner import Learner
 from spiderbot_rl.training.transitions import Rebuilder
@@ -34,24 +31,23 @@ class RealExperience:
         self._shell, self._learner, self._id = shell, learner, secrets.randbits(32)
         self._rebuilder = Rebuilder(learner.robot, learner.config.task)
         self._arrived: list[tuple[Stretch, bool] | None] = []  # None: a replayed bag has ended
-        self._steps: Iterator[tuple[Tensor, Tensor, Step]] = iter(())
         self._publisher = shell.node.create_publisher(String, ASSIGNMENT, LATCHED)
         shell.node.create_subscription(Float64MultiArray, EPISODES, self._on_episode, BACKLOG)
         shell.depend_on("replay_node" if replayed else "env_node")
         self._assign()
 
     def teach(self) -> Lesson:
-        if (transition := next(self._steps, None)) is None:
-            if self._shell.spin_until(lambda: self._arrived, 0.5):
-                if (arrived := self._arrived.pop(0)) is None:
-                    return Lesson(0, None, {}, last=True)
-                episode = self._rebuilder.episode(*arrived)
-                self._steps = episode.steps() if episode else iter(())
+        if not self._shell.spin_until(lambda: self._arrived, 0.5):
             return Lesson(0, None, {})
-        losses, step = self._learner.agent.learn(*transition), transition[2]
-        if step.ended and not self._replayed:
+        arrived = self._arrived.pop(0)
+        if arrived is None or (episode := self._rebuilder.episode(*arrived)) is None:
+            return Lesson(0, None, {}, last=arrived is None)
+        losses: dict[str, float] = {}
+        for observation, action, step in episode.steps():
+            losses |= self._learner.agent.learn(observation, action, step)
+        if not self._replayed:
             self._assign()
-        return Lesson(1, step, losses)
+        return Lesson(len(episode.action), step, losses)
 
     def close(self) -> None:
         self._send(self._assignment.model_copy(update={"finished": True}))

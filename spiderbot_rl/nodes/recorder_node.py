@@ -18,10 +18,10 @@ from spiderbot_rl.control.policy import MAX_POLICY_BYTES
 from spiderbot_rl.errors import InputError, RunError
 from spiderbot_rl.files import read_bytes
 from spiderbot_rl.nodes.message_types import message_class
-from spiderbot_rl.nodes.messages import DESCRIPTION
 from spiderbot_rl.nodes.shell import Shell
 from spiderbot_rl.process import LAUNCHED
 from spiderbot_rl.settings import Settings
+from spiderbot_rl.topic_names import CMD_VEL, DESCRIPTION, MODE, ODOMETRY, POLICY_INFO
 
 FLUSH = 0.4  # s
 QUIET, LONGEST_SIT = 1.0, 20.0  # s; the launch kills a node 30 s after Ctrl-C
@@ -29,7 +29,7 @@ NICENESS = 5
 # Best effort asks nothing of a publisher, and the queue rides out a disk that stalls.
 STREAM = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
 KEPT = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-LATCHED_TOPICS = (topics.MODE, topics.POLICY_INFO, DESCRIPTION)
+LATCHED_TOPICS = (MODE, POLICY_INFO, DESCRIPTION)
 RECORDED = {name: types[0] for name, types in topics.TYPES.items()} | {
     DESCRIPTION: "std_msgs/msg/String",
     "/clock": "rosgraph_msgs/msg/Clock",
@@ -69,7 +69,7 @@ class Recorder:
 
     def _robot_is_on(self) -> bool:
         node = self._shell.node
-        supervised = node.count_publishers(node.resolve_topic_name(topics.MODE))
+        supervised = node.count_publishers(node.resolve_topic_name(MODE))
         return bool(supervised) and time.monotonic() - self._heard_at < QUIET
 
     def _keep(self, name: str, topic: str, kind: str, data: bytes, info: dict[str, Any]) -> None:
@@ -77,7 +77,7 @@ class Recorder:
         message = Message(topic, kind, info["received_timestamp"] or time.time_ns(), data)
         self._writer.write(message, latched=name in LATCHED_TOPICS)
         self._heard_at = time.monotonic()
-        if name == topics.POLICY_INFO:
+        if name == POLICY_INFO:
             self._attach_policy(message)
 
     def _attach_policy(self, message: Message) -> None:
@@ -94,9 +94,9 @@ def serve(shell: Shell) -> int:
     given, log = shell.parameters(Parameters), shell.node.get_logger()
     robot, folder = find_robot(given.robot, given.policy), new_folder(given.bag)
     notes = {"robot": robot.name, "joint_order": given.joints or ",".join(robot.joint_names)}
-    wanted = RECORDED | {given.odometry or topics.ODOMETRY: RECORDED[topics.ODOMETRY]}
+    wanted = RECORDED | {given.odometry or ODOMETRY: RECORDED[ODOMETRY]}
     if given.stamped_cmd_vel:
-        wanted[topics.CMD_VEL] = topics.STAMPED_TWIST
+        wanted[CMD_VEL] = topics.STAMPED_TWIST
     try:
         with closing(BagWriter(folder, notes)) as writer:
             recorder = Recorder(shell, writer, wanted)

@@ -11,7 +11,6 @@ from rclpy.qos import QoSProfile
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import Float64MultiArray, String
 
-from spiderbot_rl.bags import topics
 from spiderbot_rl.bags.decoding import UnusableError, deserialise
 from spiderbot_rl.bags.reader import Bag
 from spiderbot_rl.bags.recording import Recording
@@ -24,13 +23,22 @@ from spiderbot_rl.nodes.messages import labelled_array, read_json, stamp_of, to_
 from spiderbot_rl.nodes.real_env import ASSIGNMENT, EPISODES, VERSION
 from spiderbot_rl.nodes.shell import LATCHED, RESEND, Shell
 from spiderbot_rl.settings import Settings
+from spiderbot_rl.topic_names import (
+    CMD_VEL,
+    IMU,
+    JOINT_STATES,
+    JOINT_TARGETS,
+    LEG_ODOMETRY,
+    MODE,
+    ODOMETRY,
+)
 
 AMPLE = QoSProfile(depth=100)
 LONGEST_PAUSE = 2.0  # s; the rest of a longer silence is left out
-SENSED = (topics.JOINT_STATES, topics.IMU, topics.CMD_VEL, topics.ODOMETRY, topics.LEG_ODOMETRY)
+SENSED = (JOINT_STATES, IMU, CMD_VEL, ODOMETRY, LEG_ODOMETRY)
 # By standard name. Whatever could move a servo is renamed or left out.
-REPUBLISHED = {name: name for name in (*SENSED, topics.MODE)} | {
-    topics.JOINT_TARGETS: f"recorded/{topics.JOINT_TARGETS}"
+REPUBLISHED = {name: name for name in (*SENSED, MODE)} | {
+    JOINT_TARGETS: f"recorded/{JOINT_TARGETS}"
 }
 
 
@@ -61,13 +69,13 @@ def republish(shell: Shell, bag: Bag, options: BagOptions, rate: float) -> None:
     node, found = shell.node, find_topics(bag, options)
     publishers = {
         topic: node.create_publisher(
-            message_class(bag.types[topic]), name, LATCHED if name == topics.MODE else AMPLE
+            message_class(bag.types[topic]), name, LATCHED if name == MODE else AMPLE
         )
         for standard, name in REPUBLISHED.items()
         if (topic := found.get(standard))
     }
-    clock, joints = node.create_publisher(Clock, "/clock", AMPLE), found[topics.JOINT_STATES]
-    shell.wait_for(topics.JOINT_TARGETS, "policy_node", publishers[joints].get_subscription_count)
+    clock, joints = node.create_publisher(Clock, "/clock", AMPLE), found[JOINT_STATES]
+    shell.wait_for(JOINT_TARGETS, "policy_node", publishers[joints].get_subscription_count)
     shell.spin_until(lambda: False, RESEND)  # for its other subscriptions, and any other node's
     pace, now = Pace(shell, rate), math.inf
     for message in bag.messages(publishers):

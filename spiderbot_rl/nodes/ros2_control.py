@@ -8,10 +8,10 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from spiderbot_rl.errors import InputError, name_some
-from spiderbot_rl.nodes.messages import COMMANDS, JOINT_STATES
 from spiderbot_rl.nodes.shell import RELIABLE, Shell
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.robot.readings import Feedback
+from spiderbot_rl.topic_names import COMMANDS, JOINT_STATES
 
 
 class Ros2Control:

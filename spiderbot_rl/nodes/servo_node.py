@@ -15,13 +15,14 @@ from spiderbot_rl.errors import InputError
 from spiderbot_rl.hardware.calibration import Calibration, calibration_path, read_calibration
 from spiderbot_rl.hardware.protocol import Servos
 from spiderbot_rl.hardware.servos import open_servos
-from spiderbot_rl.nodes.messages import IMU, JOINT_STATES, joint_state
+from spiderbot_rl.nodes.messages import joint_state
 from spiderbot_rl.nodes.mounted_imu import MountedImu
 from spiderbot_rl.nodes.ros2_control import Ros2Control
 from spiderbot_rl.nodes.shell import RELIABLE, Shell
 from spiderbot_rl.nodes.supervision import Supervision
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.settings import Settings
+from spiderbot_rl.topic_names import IMU, JOINT_STATES
 
 LEVEL = (0.0, 0.0, 0.0)
 

@@ -11,10 +11,10 @@ from std_msgs.msg import Header
 
 from spiderbot_rl.control.pairing import find_robot
 from spiderbot_rl.control.supervisor import Supervisor
-from spiderbot_rl.nodes.messages import JOINT_TARGETS, NANOSECONDS, stamp_of
+from spiderbot_rl.nodes.messages import NANOSECONDS, stamp_of
 from spiderbot_rl.nodes.session import SessionFollower
 from spiderbot_rl.nodes.shell import RELIABLE, Shell
-from spiderbot_rl.nodes.sim_topics import RESET, FramePublisher
+from spiderbot_rl.nodes.sim_topics import FramePublisher
 from spiderbot_rl.nodes.supervision import Supervision
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.robot.readings import Feedback
@@ -22,6 +22,7 @@ from spiderbot_rl.settings import Settings
 from spiderbot_rl.sim.config import SimConfig
 from spiderbot_rl.sim.protocol import Frame
 from spiderbot_rl.sim.simulator import SimulatedRobots
+from spiderbot_rl.topic_names import JOINT_TARGETS, RESET
 
 FIRST = np.arange(1)
 PATIENCE = 0.25  # s that simulated time waits for a policy that is being obeyed

@@ -12,11 +12,7 @@ from std_msgs.msg import Header
 
 from spiderbot_rl.errors import RunError
 from spiderbot_rl.nodes.messages import (
-    IMU,
-    JOINT_STATES,
-    JOINT_TARGETS,
     NANOSECONDS,
-    ODOMETRY,
     by_name,
     get_vector,
     imu_message,
@@ -29,10 +25,16 @@ from spiderbot_rl.nodes.shell import RELIABLE, Shell
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.robot.readings import Readings
 from spiderbot_rl.sim.protocol import Frame, Truth
+from spiderbot_rl.topic_names import (
+    CONTACTS,
+    IMU,
+    JOINT_STATES,
+    JOINT_TARGETS,
+    ODOMETRY,
+    RESET,
+    TRUE_JOINTS,
+)
 
-RESET = "sim/reset"
-TRUE_JOINTS = "ground_truth/joint_states"
-CONTACTS = "ground_truth/contacts"
 FRAME_TOPICS = {
     IMU: Imu,  # before joint_states, whose arrival sets a policy going
     JOINT_STATES: JointState,

@@ -12,18 +12,10 @@ from std_srvs.srv import Trigger
 from spiderbot_rl.control.odometry import LegOdometry
 from spiderbot_rl.control.supervisor import REQUESTS, Supervisor
 from spiderbot_rl.nodes.diagnostics import Diagnostics
-from spiderbot_rl.nodes.messages import (
-    DESCRIPTION,
-    JOINT_TARGETS,
-    LEG_ODOMETRY,
-    MODE,
-    NANOSECONDS,
-    by_name,
-    odometry_message,
-    stamp_of,
-)
+from spiderbot_rl.nodes.messages import NANOSECONDS, by_name, odometry_message, stamp_of
 from spiderbot_rl.nodes.shell import LATCHED, RELIABLE, Shell
 from spiderbot_rl.robot.description import Robot
+from spiderbot_rl.topic_names import DESCRIPTION, JOINT_TARGETS, LEG_ODOMETRY, MODE
 
 
 class Supervision:

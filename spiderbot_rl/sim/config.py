@@ -2,8 +2,10 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat
+from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
+from spiderbot_rl.errors import InputError
+from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.settings import Range, Settings
 
 MAX_FACTOR = 20
@@ -42,9 +44,25 @@ class Randomisation(Settings):
     start_heading: float = Field(default=0.0, ge=0, le=3.2)  # rad: the most away from +x
     push_speed: NonNegativeFloat = 0.0  # m/s: the most that a shove would give a free robot
     push_interval: PositiveFloat = 4.0  # s between shoves, on average
+    dead_leg_share: float = Field(default=0.0, ge=0, le=1)  # of the episodes: one leg is limp
 
 
 class SimConfig(Settings):
     engine: str = "mujoco"
     robots: int = Field(default=1, ge=1, le=16384)
     randomisation: Randomisation = Randomisation()
+    dead_legs: tuple[NonNegativeInt, ...] = ()  # limp in every episode; counted from 0
+
+
+def parse_legs(text: str | None, robot: Robot) -> tuple[int, ...]:
+    """'0,3' gives (0, 3): places in the robot's list of feet."""
+    words = [word.strip() for word in text.split(",")] if text else []
+    if not all(word.isdecimal() for word in words):
+        raise InputError(f"'{text}' is not a list of legs. Write numbers with commas, such as 0,3.")
+    return check_legs(tuple(map(int, words)), robot)
+
+
+def check_legs(legs: tuple[int, ...], robot: Robot) -> tuple[int, ...]:
+    if legs and max(legs) >= (count := robot.legs.count):
+        raise InputError(f"{robot.name} has no leg {max(legs)}. Count them from 0 to {count - 1}.")
+    return legs

@@ -13,7 +13,7 @@ from spiderbot_rl.errors import RunError, StopRequested
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.robot.readings import Readings
 from spiderbot_rl.robot.rotations import multiply, rpy_to_quaternion
-from spiderbot_rl.sim.config import Randomisation, SimConfig
+from spiderbot_rl.sim.config import Randomisation, SimConfig, check_legs
 from spiderbot_rl.sim.engines import find_engine, open_engine
 from spiderbot_rl.sim.protocol import Episode, Frame, Truth
 
@@ -63,6 +63,7 @@ class SimulatedRobots:
         self._ranges = config.randomisation.model_copy(update=nominal)
         self._random = np.random.default_rng(seed)
         self._headings = np.random.default_rng([seed, 2])
+        self._dead_legs = list(check_legs(config.dead_legs, robot))
         self._engine = open_engine(config.engine, robot, self.count, gui, stop)
         shape = (self.count, len(robot.joint_names))
         self._target, self._half_play, self._zero_error, self._angle = np.zeros((4, *shape))
@@ -87,7 +88,7 @@ class SimulatedRobots:
             ground_friction=random.uniform(*ranges.ground_friction, robots),
             payload=robot.mass * (random.uniform(*ranges.mass, robots) - 1),
             stall_torque=servo.stall_torque * random.uniform(*ranges.stall_torque, joints),
-            stiffness=servo.stiffness * self._vary(ranges.stiffness, joints),
+            stiffness=servo.stiffness * self._vary(ranges.stiffness, joints) * self._alive(robots),
             damping=servo.damping * self._vary(ranges.damping, joints),
             rotor_inertia=servo.rotor_inertia * self._vary(ranges.rotor_inertia, joints),
             joint_friction=servo.friction * self._vary(ranges.joint_friction, joints),
@@ -118,6 +119,16 @@ class SimulatedRobots:
         """Factors that are mostly common to a robot's servos, as a wrong estimate would be."""
         common = self._random.uniform(*bounds, (shape[0], 1))
         return 0.8 * common + 0.2 * self._random.uniform(*bounds, shape)
+
+    def _alive(self, robots: int) -> np.ndarray:
+        """(B, J): 0 for the joints of a dead leg, which keep only their gearboxes' drag."""
+        legs = self._robot.legs
+        alive = np.ones((robots, legs.count))
+        alive[:, self._dead_legs] = 0
+        if share := self._ranges.dead_leg_share:
+            unlucky = self._random.integers(legs.count, size=robots)
+            alive[np.arange(robots), unlucky] *= self._random.random(robots) >= share
+        return alive.repeat(legs.joints_per_leg, axis=1)
 
     def _to_counts(self, angle: np.ndarray) -> np.ndarray:
         resolution = self._robot.servo.resolution

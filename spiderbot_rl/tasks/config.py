@@ -1,13 +1,15 @@
 """A task's settings. config/tasks/ has the values and explains them."""
 
 import math
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat, field_validator
 
 from spiderbot_rl.errors import InputError
 from spiderbot_rl.settings import Settings, unknown_key
 from spiderbot_rl.tasks.rewards import TERMS
+
+Factor = Annotated[float, Field(ge=0.5, le=2)]
 
 
 class TaskConfig(Settings):
@@ -23,7 +25,7 @@ class TaskConfig(Settings):
     gait_frequency: float = Field(gt=0, le=5)  # Hz
     # Of the walk task.
     command_seconds: PositiveFloat = 2.5
-    overreach: float = Field(default=1.0, ge=0.5, le=2)
+    overreach: tuple[Factor, Factor, Factor] = (1.0, 1.0, 1.0)  # forward, left, turn
     stop_share: float = Field(default=0.0, ge=0, le=1)
     # Of the goal task.
     goal_distance: float = Field(default=3.0, gt=0, le=100)  # m

@@ -10,7 +10,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, SerializeAsAny, field_va
 from spiderbot_rl.agents.algorithms import ALGORITHMS
 from spiderbot_rl.agents.off_policy import ReplayingConfig
 from spiderbot_rl.agents.protocol import AlgoConfig
-from spiderbot_rl.bags.recording import BagOptions
+from spiderbot_rl.bags.topics import BagOptions
 from spiderbot_rl.errors import InputError, suggest
 from spiderbot_rl.files import find_bundled, find_config
 from spiderbot_rl.robot.description import (

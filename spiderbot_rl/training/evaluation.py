@@ -52,6 +52,7 @@ class Judge:
     engine: str = "mujoco"
     seed: int = 0
     stop: Event | None = None
+    dead_legs: tuple[int, ...] = ()
 
     def evaluate(self, policy: Policy, delay: float | None = None) -> Scorecard:
         """Noise, backlash and the supervisor's limits are on. `delay` replaces the servo's."""
@@ -67,6 +68,7 @@ class Judge:
             engine=self.engine,
             robots=robots_at_once(self.engine, gate.trials),
             randomisation=Randomisation(start_heading=gate.start_heading),
+            dead_legs=self.dead_legs,
         )
         with closing(SimulatedRobots(robot, config, self.seed, self.stop)) as simulator:
             return gate.run(policy, robot, simulator)

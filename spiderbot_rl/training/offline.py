@@ -49,12 +49,16 @@ def read_bags(config: RunConfig, robot: Robot, say: Callable[[str], None]) -> Da
     room = config.algo.model_dump()["replay"]["capacity"]
     for bag in config.bags:
         recording = Recording(user_path(bag), robot, config.bag_options)
+        ticks = 0
         for episode in _episodes(recording, robot, config):
+            ticks += len(episode.action) * config.task.ticks(robot.control_period)
             episodes.append(episode._replace(observation=episode.observation.half()))
             total, kept = total + len(episode.action), kept + len(episode.action)
             while kept - len(episodes[0].action) >= room:
                 kept -= len(episodes.pop(0).action)
         say(recording.report())
+        if (unused := recording.rows - recording.pieces - ticks) > 0:
+            say(f"Left out {unused:,} rows that follow a fall or another ending of an episode.")
         if recording.odometry_topic != "ground_truth/odom" and not config.bag_options.odometry:
             say("Its rewards may rest on leg odometry, which mistakes slipping for progress.")
         recorder = recording.policy or recorder

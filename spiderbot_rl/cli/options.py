@@ -1,0 +1,29 @@
+"""The flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def option(text: str, metavar: str, *names: str) -> typer.models.OptionInfo:
+    return typer.Option(*names, help=text, metavar=metavar, show_default=False)
+
+
+RobotName = Annotated[str | None, option("A bundled robot, or its YAML file.", "NAME|FILE")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and no more.")]
+ConfigFile = Annotated[
+    Path | None, option("Settings to lay over the defaults, or a preset.", "FILE")
+]
+Assignments = Annotated[
+    list[str] | None, option("Change one setting; may be repeated.", "KEY=VALUE", "--set")
+]
+
+# How to read a bag.
+Namespace = Annotated[str | None, option("The robot's, in a bag of several.", "NAME")]
+Remaps = Annotated[
+    list[str] | None, option("A topic's name in the bag; may be repeated.", "STANDARD:=RECORDED")
+]
+Joints = Annotated[str | None, option("The order of ros2_control's command arrays.", "A,B")]
+Odometry = Annotated[str | None, option("Default: ground_truth/odom, else odom.", "TOPIC")]
+Timeout = Annotated[float | None, option("When a command lapsed. Default: 0.5.", "SECONDS")]

@@ -1,0 +1,11 @@
+"""The standard topics, for the nodes and for the bag reader. docs/ros.md describes each."""
+
+JOINT_STATES, IMU, JOINT_TARGETS, CMD_VEL = "joint_states", "imu/data", "joint_targets", "cmd_vel"
+LEG_ODOMETRY, MODE, DESCRIPTION = "odom", "mode", "robot_description"
+COMMANDS = "forward_position_controller/commands"
+POLICY_STEPS, POLICY_INFO = "policy/steps", "policy/info"
+STEPS_VERSION = 1  # of the layout of policy/steps
+
+# Only a simulator has these.
+ODOMETRY, TRUE_JOINTS = "ground_truth/odom", "ground_truth/joint_states"
+CONTACTS, RESET = "ground_truth/contacts", "sim/reset"
