@@ -32,6 +32,11 @@ class Body(SimulatedRobots):
         super().__init__(finely_stepped(robot), SimConfig(), seed, gui=gui)
         self.period = self._robot.control_period
 
+    def step(self, joint_target: np.ndarray) -> Frame:
+        """A servo takes a new goal whole. Limiting its speed is the driver's job."""
+        self._target = joint_target.copy()
+        return super().step(joint_target)
+
     def put_down(self, truth: Truth, joint_position: np.ndarray, on_its_back: bool) -> Frame:
         """Let go of it just above where it is, with these angles (J,) and the same heading."""
         robot, servo, each = self._robot, self._robot.servo, np.ones(self.limp.shape)

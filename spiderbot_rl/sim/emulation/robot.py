@@ -50,6 +50,7 @@ class EmulatedRobot:
         self.bus = EmulatedBus(protocol, range(1, len(robot.joint_names) + 1), seed=seed)
         for servo, name in zip(self.bus.servos, robot.joint_names, strict=True):
             servo.name = name
+        self._traffic, self._owing = (self.bus.heard_at, self.bus.goal_writes), False
         self.frame = self._body.reset(FIRST)
         self.put_upright()
         for _ in range(round(SETTLING / self.period)):
@@ -78,7 +79,22 @@ class EmulatedRobot:
         )
 
     def step(self) -> None:
-        """Advance by `period` under the servos' goals, and turn their shafts to match."""
+        """Advance by `period`, or owe it until the next call if the bus is in mid-cycle.
+
+        A driver reads and then writes. A step between the two would make its goals a step later,
+        and whether one falls there depends only on when the two programs were started.
+        """
+        heard_at, writes = self._traffic
+        self._traffic = self.bus.heard_at, self.bus.goal_writes
+        if self._owing:
+            self._advance()
+        mid_cycle = self.bus.heard_at > heard_at and self.bus.goal_writes == writes
+        self._owing = mid_cycle and not self._owing
+        if not self._owing:
+            self._advance()
+
+    def _advance(self) -> None:
+        """One `period` under the servos' goals, after which their shafts are turned to match."""
         servos, model = self.bus.servos, self._robot.servo
         counts, strength = np.array([(servo.goal, servo.strength) for servo in servos]).T
         angle = self.frame.truth.joint_position[0]
