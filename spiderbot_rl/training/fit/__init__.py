@@ -1,0 +1,1 @@
+"""Fit the servo model to a recording of the robot walking."""

@@ -1,0 +1,192 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from spiderbot_rl import InputError
+from spiderbot_rl.control.exploration import Exploration, NoiseShape
+from spiderbot_rl.control.limits import limit_targets
+from spiderbot_rl.control.policy import Policy
+from spiderbot_rl.hardware.servos import open_servos
+from spiderbot_rl.robot.description import Robot, load_robot
+from spiderbot_rl.robot.readings import Stretch
+from spiderbot_rl.sim.config import SimConfig
+from spiderbot_rl.sim.emulation.robot import EmulatedRobot
+from spiderbot_rl.sim.simulator import SimulatedRobots
+from spiderbot_rl.training.fit.identify import identify
+from spiderbot_rl.training.fit.mounting import find_mistake
+from spiderbot_rl.training.fit.report import report_fit
+from spiderbot_rl.training.fit.shooting import Physics
+from spiderbot_rl.training.fit.tracking import tracking_faults
+from spiderbot_rl.training.fit.windows import cut_windows
+
+HIDDEN = {"stiffness": 10.0, "no_load_speed": 3.3, "friction": 0.1, "delay": 0.045}
+COMMANDS = np.array([(0.2, 0, 0), (0, 0.15, 0), (0.15, 0, 0.4), (-0.2, 0, 0)])
+
+
+def with_servo(robot, **changes):
+    servo = robot.servo.model_copy(update=changes)
+    return Robot(robot.config.model_copy(update={"servo": servo}), robot.urdf)
+
+
+def walk(robot, ticks=70, noise=0.05, seed=0, joint=0, sign=1, offset=0.0):
+    """A stretch for each command, through a driver that has this sign and offset for one joint."""
+    mine = np.arange(len(robot.joint_names)) == joint
+    sign, offset = np.where(mine, sign, 1), mine * offset
+    policy, random, rows = Policy(), np.random.default_rng(seed), []
+    shakers = [Exploration(NoiseShape(std=(noise,)), policy.info, random) for _ in COMMANDS]
+    with closing(SimulatedRobots(robot, SimConfig(robots=len(COMMANDS)), seed)) as robots:
+        readings, target = robots.reset(np.arange(robots.count)).readings, robot.stand_pose
+        for _ in range(ticks):
+            readings = readings._replace(
+                joint_position=sign * readings.joint_position + offset,
+                joint_velocity=sign * readings.joint_velocity,
+            )
+            wanted = policy.step(readings._asdict() | {"command": COMMANDS})
+            shaken = np.array([shake(row) for shake, row in zip(shakers, wanted, strict=True)])
+            target = limit_targets(robot, shaken, target)
+            rows.append((*readings, np.nan * COMMANDS, COMMANDS, target))
+            readings = robots.step(sign * (target - offset)).readings
+    fields = [np.stack(field, axis=1) for field in zip(*rows, strict=True)]
+    return [Stretch(*each) for each in zip(*fields, strict=True)]
+
+
+@pytest.fixture(scope="module")
+def hidden(robot):
+    return with_servo(robot, **HIDDEN)
+
+
+@pytest.fixture(scope="module")
+def healthy(hidden):
+    return walk(hidden)
+
+
+@pytest.fixture(scope="module")
+def fit(robot, hidden):
+    """Of a robot whose leg3_femur is calibrated the wrong way round."""
+    return identify(robot, walk(hidden, joint=9, sign=-1))
+
+
+def misread(stretches, joint, change):
+    mine = np.arange(stretches[0].joint_position.shape[1]) == joint
+    angles = (np.where(mine, change(s.joint_position), s.joint_position) for s in stretches)
+    return [s._replace(joint_position=a) for s, a in zip(stretches, angles, strict=True)]
+
+
+def test_hidden_servos_are_found_even_past_a_joint_calibrated_the_wrong_way_round(fit, hidden):
+    found, servo = fit.estimate.physics, hidden.servo
+    assert [fault[:2] for fault in fit.faults] == [(9, "wrong sign")]
+    assert found.stiffness == pytest.approx(servo.stiffness, rel=0.05)
+    assert found.damping == pytest.approx(servo.damping, rel=0.05)
+    assert found.friction == pytest.approx(servo.friction, rel=0.3)
+    assert found.delay == pytest.approx(servo.delay, abs=0.003)
+    assert 0 < fit.estimate.margin.stiffness < 0.1 * servo.stiffness
+
+
+def test_the_report_names_the_fault_and_writes_a_robot_that_can_be_moved(
+    robot, fit, tmp_path, capsys
+):
+    margin = Physics(*[0.0] * 7)._replace(friction=0.5)
+    unsure = fit._replace(estimate=fit.estimate._replace(margin=margin))
+    assert report_fit(robot, unsure, tmp_path / "fit") == 1
+    out = capsys.readouterr().out
+    assert "leg3_femur: wrong sign" in out
+    assert "poor match" not in out
+    (row,) = (line for line in out.splitlines() if "poorly" in line)
+    assert " friction" in row
+
+    moved = (tmp_path / "fit").rename(tmp_path / "moved")
+    written = load_robot(str(moved / "robot.yaml"))
+    assert Physics.described(written)[:-1] == pytest.approx(fit.estimate.physics[:-1], rel=1e-3)
+    assert written.config.urdf == str(moved / "robot.urdf")
+    assert (moved / "joints.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_fit_never_replaces_files(robot, fit, tmp_path):
+    (tmp_path / "robot.yaml").write_text("mine")
+    with pytest.raises(InputError, match="already holds files"):
+        report_fit(robot, fit, tmp_path)
+    assert (tmp_path / "robot.yaml").read_text() == "mine"
+
+
+def test_a_healthy_robot_raises_no_alarm(robot, hidden, healthy):
+    windows = cut_windows(robot, healthy)
+    assert tracking_faults(robot, windows) == []
+    assert find_mistake(robot, windows, np.ones(32, bool), Physics.described(hidden)) is None
+
+
+def test_a_wrong_zero_in_the_calibration_shows_only_in_the_loads(robot, hidden):
+    windows = cut_windows(robot, walk(hidden, joint=9, offset=-0.15))
+    assert tracking_faults(robot, windows) == []
+    mistake = find_mistake(robot, windows, np.ones(32, bool), Physics.described(hidden))
+    assert mistake == pytest.approx((9, 1, -0.15), abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("kind", "change"),
+    [("wrong sign", np.negative), ("wrong zero", lambda a: a + 0.15), ("stall", np.zeros_like)],
+)
+@pytest.mark.parametrize("joint", [4, 13, 31])
+def test_readings_that_disagree_with_targets_name_the_joint(robot, healthy, kind, change, joint):
+    faults = tracking_faults(robot, cut_windows(robot, misread(healthy, joint, change)))
+    assert [fault[:2] for fault in faults] == [(joint, kind)]
+
+
+def test_a_robot_without_torque_is_refused(robot, healthy):
+    limp = [each._replace(joint_position=0 * each.joint_position) for each in healthy]
+    with pytest.raises(InputError, match="Most joints do not follow their targets"):
+        identify(robot, limp)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda s: s.cut(0, 40),
+        lambda s: s._replace(joint_target=0 * s.joint_target),
+        lambda s: s._replace(orientation=np.tile([1.0, 0, 0, 0], (s.ticks, 1))),
+        lambda s: s._replace(joint_position=s.joint_position + np.eye(s.ticks, 32, -30)),
+    ],
+    ids=["broken up", "standing", "on its back", "false readings"],
+)
+def test_only_unbroken_upright_walking_is_used(robot, healthy, spoil):
+    with pytest.raises(InputError, match="has 1 s of unbroken, upright walking"):
+        identify(robot, [healthy[0], *map(spoil, healthy[1:])])
+
+
+def test_a_long_recording_is_sampled_evenly_to_its_end(robot, healthy, monkeypatch):
+    monkeypatch.setattr("spiderbot_rl.training.fit.windows.MOST", 10)
+    numbered = (healthy[0]._replace(command=healthy[0].command * 0 + n) for n in range(50))
+    assert cut_windows(robot, numbered).command[:, 0, 0].tolist() == list(range(0, 50, 8))
+
+
+def test_targets_are_limited_as_the_driver_limited_them(robot, healthy):
+    leap = 0.5 * (np.arange(healthy[0].ticks) >= 20)[:, None]
+    windows = cut_windows(robot, [s._replace(joint_target=s.joint_target + leap) for s in healthy])
+    travel = robot.servo.no_load_speed * robot.control_period
+    assert np.diff(windows.joint_target, axis=1).max() == pytest.approx(travel)
+
+
+def test_the_emulated_delay_is_the_same_wherever_a_physics_step_falls_in_the_bus_cycle(robot):
+    def angles_after(events):
+        with closing(EmulatedRobot(robot, "feetech")) as emulated, ThreadPoolExecutor(1) as driver:
+
+            def served(call, *arguments):
+                done = driver.submit(call, *arguments)
+                while not done.done():
+                    emulated.bus.serve(0.002)
+                emulated.bus.serve(0.02)
+
+            with closing(open_servos(robot, emulated.calibration(emulated.bus.port))) as servos:
+                actions = {
+                    "read": lambda: served(servos.read),
+                    "write": lambda: served(servos.write, robot.stand_pose),
+                    "step": emulated.step,
+                }
+                for event in events.split():
+                    actions[event]()
+            return emulated.frame.truth.joint_position
+
+    assert angles_after("read step write step") == pytest.approx(
+        angles_after("read write step step"), abs=1e-3
+    )
