@@ -37,5 +37,11 @@ def walking(graph: str, *arguments: str) -> Iterator[tuple[Shell, subprocess.Pop
 
 
 def stand_up(shell: Shell, launch: subprocess.Popen[bytes]) -> None:
+    shell.spin_until(
+        lambda: (
+            shell.node.count_publishers(shell.node.resolve_topic_name("mode"))
+            or launch.poll() is not None
+        )
+    )
     while launch.poll() is None and not (ask(shell, "stand")[0] and ask(shell, "walk")[0]):
         shell.spin_until(lambda: False, 0.5)

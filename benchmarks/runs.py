@@ -18,11 +18,15 @@ class Cost(NamedTuple):
 
 
 def timed(*words: object) -> Cost:
+    return timed_program(*SPIDERBOT, *words)
+
+
+def timed_program(*words: object) -> Cost:
     began = time.monotonic()
-    process = subprocess.Popen([*SPIDERBOT, *map(str, words)], stdout=sys.stderr)
+    process = subprocess.Popen(list(map(str, words)), stdout=sys.stderr)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit(f"spiderbot {' '.join(map(str, words))} failed")
+        sys.exit(f"{' '.join(map(str, words))} failed")
     return Cost(time.monotonic() - began, usage.ru_maxrss / 1024)
 
 

@@ -23,7 +23,10 @@ WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
 DOMAINS = itertools.cycle(range(40 + 15 * (WORKER % 4), 55 + 15 * (WORKER % 4)))
 
 os.environ |= {
-    "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
+    # Loopback alone, and no shared memory, since tests kill nodes.
+    "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
+    "FASTRTPS_DEFAULT_PROFILES_FILE": str(ROOT / "config" / "fastdds_loopback.xml"),
+    "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
     "OMP_NUM_THREADS": "1",  # the other core is another worker's
     "XDG_CONFIG_HOME": str(ROOT / "test" / "absent"),  # no real robot's calibration is found
     "GZ_IP": "127.0.0.1",

@@ -208,3 +208,10 @@ def test_two_launches_keep_apart_and_neither_outlives_a_kill(start, shell):
     assert "policy_node was killed" in first.output
     second.process.kill()
     wait_until(lambda: not second.members())
+
+
+def test_the_loopback_profile_binds_nothing_else(shell):
+    ours = {path.readlink().name for path in Path("/proc/self/fd").iterdir() if path.is_symlink()}
+    rows = [line.split() for line in Path("/proc/net/udp").read_text().splitlines()[1:]]
+    addresses = {row[1].split(":")[0] for row in rows if f"socket:[{row[9]}]" in ours}
+    assert addresses == {"0100007F"}

@@ -98,7 +98,7 @@ def test_bc_copies_a_timid_noisy_teacher_and_td3_bc_outdoes_it(name, least, most
 
 
 @pytest.mark.parametrize(
-    "words", ["", "--algo sac --set sim.robots=4 --set task.decision_period=0.02"]
+    "words", ["", "--algo sac --set sim.robots=4 --set algo.warm_up=100 --set task.decision_period=0.02"]
 )
 def test_a_bag_fills_the_replay_and_the_run_then_needs_it_no_more(
     robot, spiderbot, tmp_path, words
@@ -109,7 +109,7 @@ def test_a_bag_fills_the_replay_and_the_run_then_needs_it_no_more(
     assert "Left out 23 rows" in result.err  # its legs rise until it lies on the ground
     agent = read_checkpoint(RunFolder(run).checkpoints()[-1])["agent"]
     assert agent["remembered"] == (124 if words else 126)
-    assert agent["updates"] > 0  # with no warm-up
+    assert agent["updates"] > 0  # the bag was its warm-up
     if not words:
         shutil.rmtree(bag)
         shutil.copy(find_policy(None), run / "recorder.onnx")

@@ -237,6 +237,18 @@ def test_an_answer_that_comes_a_cycle_late_is_not_taken_as_fresh(brand, monkeypa
         bus.close()
 
 
+@each_brand
+def test_no_late_answer_of_another_register_can_pass_for_a_position(brand):
+    with closing(EmulatedBus(brand, [1])) as emulated:
+        bus = Bus(BRANDS[brand], BusConfig(port=emulated.port))
+        motion, *others = (
+            {bus.padded(getattr(bus.brand, name)).size for _ in range(6)}
+            for name in ("motion", "health", "goal", "torque")
+        )
+        bus.close()
+    assert not motion & set().union(*others)
+
+
 def test_the_watchdog_stops_a_dynamixel_and_later_goals_revive_it(bench):
     rig = bench("dynamixel", timeout=0.15)
     rig.driver.engage(ANGLES / 2)

@@ -1,3 +1,4 @@
+default_minutes: 3     # with one reward for all eight legs, credit takes longer to find
 algo:
   name: mad3qn
   network: {layout: shared, hidden: [64, 64]}

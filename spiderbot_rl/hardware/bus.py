@@ -80,6 +80,9 @@ class Bus:
         """Answers bear no sequence number, so their size tells this read's from a late one."""
         self._reads[register] += 1
         extra = self._reads[register] % SIZES  # taken from below: the table may end just above
+        if register == (brand := self.brand).motion:  # nor may another register's pass for angles
+            others = max(brand.health.size, brand.goal.size, brand.torque.size)
+            extra += max(others + SIZES - register.size, 0)
         return Register(max(register.address - extra, 0), register.size + extra)
 
     def close(self) -> None:

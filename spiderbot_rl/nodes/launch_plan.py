@@ -39,7 +39,9 @@ def plan(name: str, arguments: Arguments) -> Plan:
     namespace = _claim_namespace(arguments.get("namespace", "").strip("/"))
     environment = {"PYTHONUNBUFFERED": "1", LAUNCHED: "1"}
     # A sourced Jazzy discovers across the subnet, where two people's simulations would mix.
-    if not switch(arguments, "network"):
+    # SYSTEM_DEFAULT means that the user has set the middleware up, which is not to be undone.
+    own_setup = os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") == "SYSTEM_DEFAULT"
+    if not (switch(arguments, "network") or own_setup):
         environment["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     remappings = [("/clock", "clock")] if namespace else []
     return Plan(nodes, f"/{namespace}", remappings, environment)

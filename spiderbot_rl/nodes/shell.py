@@ -134,6 +134,10 @@ class Shell:
             ):
                 self.warn(f"Waiting for {peer} on {name}")
 
+    def close(self) -> None:
+        self._executor.shutdown()
+        self.node.destroy_node()
+
     def _check_peers(self) -> None:
         now = time.monotonic()
         for peer, lost_at in self._lost_at.items():
@@ -151,5 +155,5 @@ def open_shell(name: str, stop: Event, namespace: str = "") -> Iterator[Shell]:
     try:
         yield shell
     finally:
-        shell.node.destroy_node()
+        shell.close()
         rclpy.shutdown()
