@@ -31,26 +31,25 @@ def record(bag: Path, minutes: float, *arguments: str) -> None:
             shell.spin_until(lambda: False, COMMAND_SECONDS / 8)
 
 
-def main(name: str, minutes: str = "4") -> None:
+def main(name: str, minutes: str = "3") -> None:
     folder = Path(name)
     timed("train", "--steps", WEAK_STEPS, "--out", folder / "weak")
     record(folder / "good_bag", float(minutes))
     record(folder / "weak_bag", float(minutes), f"policy:={folder / 'weak'}", "noise:=0.12")
 
-    print_header("policy", "speed error, m/s", "turn error, rad/s", "gate", "training")
+    print_header("policy", "speed error, m/s", "turn error, rad/s", "gate")
     for label, algo, bag in [
         ("pretrained", None, None),
         ("`bc`, from its bag", "bc", "good_bag"),
         ("weak", "weak", None),
         ("`td3_bc`, from its noisy bag", "td3_bc", "weak_bag"),
     ]:
-        cost = ""
         if bag:
             words = ["--algo", algo, "--bag", folder / bag, "--steps", 8000]
-            cost = f"{timed('train', *words, '--out', folder / str(algo)).seconds:.0f} s"
+            timed("train", *words, "--out", folder / str(algo))
         card = gate(folder / algo) if algo else gate()
         errors = (f"{card[key]:.3f}" for key in ("worst_speed_error", "worst_turn_error"))
-        print_row(label, *errors, "passed" if card["passed"] else "no", cost)
+        print_row(label, *errors, "passed" if card["passed"] else "no")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 from threading import Event
@@ -21,6 +22,7 @@ ROOT = Path(__file__).parent.parent
 QUICK = ["--set", "sim.robots=16", "--set", "algo.batch=128"]
 WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
 DOMAINS = itertools.cycle(range(40 + 15 * (WORKER % 4), 55 + 15 * (WORKER % 4)))
+SETTINGS_HOME = tempfile.TemporaryDirectory()
 
 os.environ |= {
     # Loopback alone, and no shared memory, since tests kill nodes.
@@ -28,7 +30,7 @@ os.environ |= {
     "FASTRTPS_DEFAULT_PROFILES_FILE": str(ROOT / "config" / "fastdds_loopback.xml"),
     "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
     "OMP_NUM_THREADS": "1",  # the other core is another worker's
-    "XDG_CONFIG_HOME": str(ROOT / "test" / "absent"),  # no real robot's calibration is found
+    "XDG_CONFIG_HOME": SETTINGS_HOME.name,  # no real robot's calibration is found
     "GZ_IP": "127.0.0.1",
     "ORT_DISABLE_TELEMETRY": "1",
 }

@@ -14,10 +14,34 @@ def cross_matrix(vector: np.ndarray) -> np.ndarray:
     return matrix
 
 
+def _quadratic_forms() -> tuple[np.ndarray, np.ndarray]:
+    """A rotation matrix less the identity, and a product, are linear in the 16 terms p_i q_j."""
+    vector, scalar = np.eye(4)[:, :3], np.eye(4)[:, 3]
+    cross = cross_matrix(vector)
+    rotation = 2 * (scalar[:, None, None, None] * cross + cross[:, None] @ cross)
+    mixed = scalar[:, None, None] * vector
+    product = np.dstack(
+        [
+            mixed + mixed.swapaxes(0, 1) + np.cross(vector[:, None], vector),
+            np.outer(scalar, scalar) - vector @ vector.T,
+        ]
+    )
+    return rotation.reshape(16, 9), product.reshape(16, 4)
+
+
+# One small matrix product is several times faster than the formulas' many array operations.
+_ROTATION, _PRODUCT = _quadratic_forms()
+
+
+def _terms(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    outer = first[..., :, None] * second[..., None, :]
+    return outer.reshape(*outer.shape[:-2], 16)
+
+
 def quaternion_to_matrix(quaternion: np.ndarray) -> np.ndarray:
     """(..., 4) unit quaternions to (..., 3, 3) matrices that take body vectors to the world."""
-    cross = cross_matrix(quaternion[..., :3])
-    return np.eye(3) + 2 * (quaternion[..., 3, None, None] * cross + cross @ cross)
+    turn = _terms(quaternion, quaternion) @ _ROTATION
+    return np.eye(3) + turn.reshape(*quaternion.shape[:-1], 3, 3)
 
 
 def rpy_to_quaternion(roll: ArrayLike, pitch: ArrayLike, yaw: ArrayLike) -> np.ndarray:
@@ -31,9 +55,7 @@ def rpy_to_quaternion(roll: ArrayLike, pitch: ArrayLike, yaw: ArrayLike) -> np.n
 
 def multiply(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The quaternion product: rotate by `second`, then by `first`."""
-    u, s, v, t = first[..., :3], first[..., 3:], second[..., :3], second[..., 3:]
-    vector = s * v + t * u + (cross_matrix(u) @ v[..., None])[..., 0]
-    return np.concatenate([vector, s * t - (u * v).sum(-1, keepdims=True)], axis=-1)
+    return _terms(first, second) @ _PRODUCT
 
 
 def to_body(orientation: np.ndarray, vector: np.ndarray) -> np.ndarray:
