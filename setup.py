@@ -15,6 +15,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={f"{NAME}.viewing": ["*.css", "*.js"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -34,6 +35,7 @@ setup(
         "onnx>=1.16",
         "onnxruntime>=1.18",
         "pettingzoo>=1.24",
+        "pillow>=10.1",
         "pydantic>=2.7",
         "pyserial>=3.5",
         "pyyaml>=5.4",
@@ -43,7 +45,9 @@ setup(
         "smbus2>=0.4",
         "tensorboard>=2.16",
         "torch>=2.6,<2.14",  # the tracing ONNX exporter is deprecated, so try each new release
+        "trimesh>=4.6",
         "typer>=0.15",
+        "viser>=1.1.1,<2",
         "xacro>=2",
         "zstandard>=0.22",
     ],

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from spiderbot_rl.cli import bag, servos
+from spiderbot_rl.cli import bag, servos, watch
 from spiderbot_rl.cli.options import (
     Assignments,
     ConfigFile,
@@ -34,6 +34,8 @@ app = typer.Typer(
 )
 app.add_typer(servos.app, name="servos")
 app.add_typer(bag.app, name="bag")
+app.command()(watch.play)
+app.command()(watch.report)
 
 
 @app.command()

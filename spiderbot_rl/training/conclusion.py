@@ -1,6 +1,7 @@
 """What a run has to say at its end: how good the policy is, and what to do next."""
 
 import shlex
+import sys
 from threading import Event
 
 from rich.console import Console
@@ -10,6 +11,8 @@ from spiderbot_rl.errors import INTERRUPTED
 from spiderbot_rl.process import as_typed
 from spiderbot_rl.training.evaluation import Judge, Standing
 from spiderbot_rl.training.learner import Learner
+from spiderbot_rl.training.report import write_run_report
+from spiderbot_rl.training.run_folder import RunFolder
 from spiderbot_rl.training.scorecard import Scorecard
 
 
@@ -20,7 +23,10 @@ def conclude(learner: Learner, stop: Event) -> int:
     if config.experience == "real":
         print(f"{learner.steps:,} of the robot's steps. The latest policy is {run.policy}")
         print(f"To go on, launch again with resume:={folder}")
-        return INTERRUPTED if stop.is_set() else 0
+        if stop.is_set():
+            return INTERRUPTED
+        _report(run, None)
+        return 0
     if stop.is_set():
         print(f"Stopped and saved at step {learner.steps:,}. To go on:")
         print(f"  {spiderbot} train --resume {folder}")
@@ -34,12 +40,22 @@ def conclude(learner: Learner, stop: Event) -> int:
         print("The bags do not hold the policy that made them. Compare with `spiderbot eval`.")
     print(f"{learner.steps:,} steps in {learner.seconds:.0f} s. The policy is {run.policy}")
     if card.passed:
-        print(f"Next, check it or drive it from cmd_vel:\n  {spiderbot} eval {folder}")
+        print("Next, drive it in a browser, check it, or drive it from cmd_vel:")
+        print(f"  {spiderbot} play {folder}\n  {spiderbot} eval {folder}")
         print(f"  {spiderbot} launch deploy sim:=mujoco policy:={folder}")
     else:
         print(f"To train on:\n  {spiderbot} train --resume {folder} --steps {2 * learner.steps}")
+    _report(run, card)
     # A run that was given a budget has done as asked. One that was not had the gate as its job.
     return 0 if card.passed or config.has_budget else 1
+
+
+def _report(run: RunFolder, card: Scorecard | None) -> None:
+    sys.stdout.flush()  # the verdict does not wait for the report
+    try:
+        print(f"The report is {write_run_report(run, card)}")
+    except Exception as error:  # the policy is safe, so whatever went wrong must not fail the run
+        print(f"There is no report: {error}", file=sys.stderr)
 
 
 def _compare(new: Scorecard, old: Scorecard) -> None:

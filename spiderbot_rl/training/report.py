@@ -1,0 +1,107 @@
+"""A run's report.html: its scorecard, its gait and how it learned."""
+
+import csv
+import math
+from collections import defaultdict
+from contextlib import closing, suppress
+from html import escape
+from pathlib import Path
+
+import numpy as np
+
+from spiderbot_rl.control.policy import Policy, fit_policy
+from spiderbot_rl.files import read_text, write_atomically
+from spiderbot_rl.robot.description import Robot
+from spiderbot_rl.sim.config import SimConfig
+from spiderbot_rl.sim.protocol import Truth
+from spiderbot_rl.training.evaluation import Judge
+from spiderbot_rl.training.metrics import METRICS_FILE
+from spiderbot_rl.training.run_folder import RunFolder
+from spiderbot_rl.training.scorecard import Scorecard
+from spiderbot_rl.training.walk_gate import COMMANDS, SETTLING_SECONDS
+from spiderbot_rl.viewing import charts
+from spiderbot_rl.viewing.drive import Drive, excerpt, rates
+from spiderbot_rl.viewing.figure import Figure
+from spiderbot_rl.viewing.page import clip, page
+
+REPORT_FILE = "report.html"
+CLIP_SECONDS = 4.0
+MAX_METRICS_BYTES = 256 << 20
+UNPLOTTED = ("steps", "seconds", "steps_per_second", "gate_passed", "format_version")
+
+
+def write_run_report(run: RunFolder, card: Scorecard | None = None) -> Path:
+    """Without a scorecard, the policy is put through its gate."""
+    config, robot = run.load()
+    policy = fit_policy(Policy(str(run.path)), robot)
+    card = card or Judge(robot, config.sim.engine, config.seed).evaluate(policy)
+    log, walk = _read_log(run.path / METRICS_FILE), _walk(policy, robot)
+    facts = [f"{config.experience.capitalize()} experience", f"seed {config.seed}"]
+    if "seconds" in log:
+        steps, seconds = log["seconds"][-1]
+        facts.append(f"{steps:,.0f} steps in {seconds:,.0f} s")
+    plotted = [name for name in log if name not in UNPLOTTED]
+    terms = [name for name in plotted if name.startswith("reward/")]
+    feet, rating = robot.config.feet, robot.servo.continuous_torque
+    speed = rates(walk)[:, 0].mean().round(2) + 0  # adding 0 drops the sign of -0
+    body = f"""<p>{", ".join(facts)}.</p>
+<div class="pair">
+<section>{_scorecard(card, config.sim.engine)}</section>
+<section><h2>Clip</h2>
+<p>Sent forward in mujoco, it makes {speed:.2f} m/s. Click to pause.</p>
+{clip(Figure(robot), walk)}</section>
+</div>
+<h2>The gait in the clip</h2>
+<div class="pair">
+{charts.footfalls(feet, walk.foot_contact, robot.control_period)}
+{charts.torques(feet, robot.joint_names, walk.joint_torque, rating)}
+</div>
+{_curves("Learning", log, [name for name in plotted if name not in terms])}
+{_curves("Reward terms", log, terms)}"""
+    title = f"{robot.name}: {config.task.name} with {config.algo.name}"
+    write_atomically(run.path / REPORT_FILE, page(title, body))
+    return run.path / REPORT_FILE
+
+
+def _walk(policy: Policy, robot: Robot) -> Truth:
+    """The gate's forward command, once the gait has settled."""
+    period, command = robot.control_period, robot.scale * np.array(COMMANDS["forward"])
+    settling, shown = round(SETTLING_SECONDS / period), round(CLIP_SECONDS / period)
+    with closing(Drive(policy, robot, SimConfig())) as drive:
+        return excerpt(drive.record([command] * (settling + shown)), slice(settling, None))
+
+
+def _read_log(file: Path) -> dict[str, np.ndarray]:
+    """Each column's (steps, value) rows, without the cells that are empty or not finite."""
+    text = read_text(file, MAX_METRICS_BYTES) if file.exists() else ""
+    reader, log = csv.DictReader(text.splitlines()), defaultdict(list)
+    for row in reader:
+        for name, cell in row.items():
+            with suppress(KeyError, TypeError, ValueError):
+                if math.isfinite(value := float(cell)):
+                    log[name].append((int(row["steps"]), value))
+    return {name: np.array(log[name]) for name in reader.fieldnames or () if log[name]}
+
+
+def _scorecard(card: Scorecard, engine: str) -> str:
+    rows = "".join(
+        f"<tr><td>{escape(check.name)}<td>{check.value:.3g} {check.unit}"
+        f"<td>{check.bound} {check.limit:.3g}<td>{_verdict(check.passed, 'ok', 'FAIL')}"
+        for check in card.checks
+    )
+    return f"""<h2>{card.title}: {_verdict(card.passed, "passed", "not passed")}</h2>
+<p>The exported policy in {escape(engine)}{card.note and f": {escape(card.note)}"}.</p>
+<table><tr><th>check<th>measured<th>limit<th>{rows}</table>"""
+
+
+def _verdict(passed: bool, good: str, bad: str) -> str:
+    return f'<span class="passed">{good}</span>' if passed else f'<span class="failed">{bad}</span>'
+
+
+def _curves(heading: str, log: dict[str, np.ndarray], names: list[str]) -> str:
+    if not names:
+        return ""
+    curves = "".join(charts.curve(name.removeprefix("reward/"), *log[name].T) for name in names)
+    return (
+        f'<h2>{heading}</h2><p>Means while training, by step.</p><div class="curves">{curves}</div>'
+    )

@@ -1,0 +1,55 @@
+"""A web page that needs no other file, and a clip that plays in one."""
+
+import json
+from html import escape
+from importlib.resources import files
+
+import numpy as np
+
+from spiderbot_rl.sim.protocol import Truth
+from spiderbot_rl.viewing.camera import FLATTEN, GRID, Camera, frame_stride
+from spiderbot_rl.viewing.drive import excerpt
+from spiderbot_rl.viewing.figure import Figure
+
+CLIP_WIDTH = 1280
+UNIT = 0.5  # pixels: the clip's lengths are whole numbers of these, which keeps the file small
+NO_REQUESTS = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
+
+
+def page(title: str, body: str) -> str:
+    return f"""<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy" content="{NO_REQUESTS}">
+<title>{escape(title)}</title>
+<style>{_resource("page.css")}</style>
+<h1>{escape(title)}</h1>
+{body}
+</html>
+"""
+
+
+def clip(figure: Figure, truth: Truth) -> str:
+    """Poses for clip.js to draw, which costs far less here than drawing them would."""
+    camera, period = Camera(figure, CLIP_WIDTH), figure.robot.control_period
+    stride, units = frame_stride(period), camera.zoom / UNIT
+    truth = excerpt(truth, slice(None, None, stride))
+    scene = {
+        "period": stride * period,
+        "view": (camera.view / units).tolist(),
+        "flatten": FLATTEN.tolist(),
+        "origin": camera.origin[:2].tolist(),
+        "grid": GRID * units,
+        "kinds": [shape.kind for shape in figure.shapes],
+        "colours": [shape.colour.tolist() for shape in figure.shapes],
+        "positions": np.rint(units * truth.position).astype(int).tolist(),
+        "solids": np.rint(units * figure.solids(truth)).astype(int).tolist(),
+    }
+    canvas = f'<canvas id="clip" width="{camera.width}" height="{camera.height}"></canvas>'
+    call = f'play(document.getElementById("clip"), {json.dumps(scene, separators=(",", ":"))});'
+    return f"{canvas}<script>{_resource('clip.js')}{call}</script>"
+
+
+def _resource(name: str) -> str:
+    return (files("spiderbot_rl.viewing") / name).read_text(encoding="utf-8")

@@ -1,0 +1,204 @@
+"""The figure, videos and the report, without a browser."""
+
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import closing
+from threading import Event
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from conftest import QUICK
+from PIL import Image
+
+from spiderbot_rl import InputError, Policy
+from spiderbot_rl.robot.description import Robot
+from spiderbot_rl.robot.urdf import Urdf
+from spiderbot_rl.sim.config import SimConfig
+from spiderbot_rl.tasks.moment import Body
+from spiderbot_rl.training import conclusion
+from spiderbot_rl.training.report import write_run_report
+from spiderbot_rl.training.run_folder import RunFolder
+from spiderbot_rl.training.scorecard import Check, Scorecard
+from spiderbot_rl.viewing import charts
+from spiderbot_rl.viewing.camera import Camera
+from spiderbot_rl.viewing.drive import Drive
+from spiderbot_rl.viewing.figure import DEAD, Figure
+from spiderbot_rl.viewing.raycast import Painter
+
+CARD = Scorecard("Walk gate", (Check("falls", 2, "at most", 0),), {}, 0.0)
+
+
+@pytest.fixture(scope="module")
+def arc(robot):
+    with closing(Drive(Policy(), robot, SimConfig())) as drive:
+        return drive.record([np.array([0.2, 0, 0.6])] * 40)
+
+
+def edited(robot, pattern, replacement):
+    text = re.sub(pattern, replacement, robot.urdf.text, flags=re.DOTALL)
+    return Robot(robot.config, Urdf(text, "edited.urdf"))
+
+
+def test_the_figure_has_its_feet_where_the_kinematics_put_them(robot, arc):
+    figure, body = Figure(robot), Body(robot, arc)
+    links = [shape.link for shape in figure.shapes]
+    feet = figure.poses(arc)[..., :3, 3][:, [links.index(foot) for foot in robot.config.feet]]
+    expected = body.feet @ body.rotation.swapaxes(1, 2) + arc.position[:, None] * [0, 0, 1]
+    np.testing.assert_allclose(feet, expected, atol=1e-6)
+
+
+def test_a_goal_policy_stands_until_it_is_told_to_go(robot):
+    class GoalPolicy(Policy):
+        inputs = ()
+
+        def step(self, values):
+            return super().step(values | {"command": [0.25, 0, 0]})
+
+    with closing(Drive(GoalPolicy(), robot, SimConfig())) as drive:
+        x = drive.record([np.zeros(3)] * 50 + [np.ones(3)] * 50).position[:, 0]
+    assert abs(x[49]) < 0.02 < 0.1 < x[99]
+
+
+def test_a_link_with_only_a_mesh_to_show_is_drawn_as_it_collides(robot):
+    mesh = '<visual><geometry><mesh filename="absent.stl"/></geometry></visual>'
+    shapes = Figure(edited(robot, "<visual>.*?</visual>", mesh)).shapes
+    assert [shape.link for shape in shapes] == list(robot.urdf.links)
+    (body,) = (shape for shape in shapes if shape.link == "base_link")
+    assert (body.kind, list(body.half_size)) == ("cylinder", pytest.approx([0.1, 0.1, 0.025]))
+
+
+def test_a_visual_with_bad_numbers_is_refused_by_its_link(robot):
+    with pytest.raises(InputError, match="leg1_coxa_link"):
+        Figure(edited(robot, '<box size="[^"]*"', '<box size="1 nan"'))
+
+
+def test_only_dead_legs_are_pale(robot):
+    pale = {shape.link for shape in Figure(robot, (2,)).shapes if (shape.colour == DEAD).all()}
+    assert pale == {f"leg3_{part}_link" for part in ("coxa", "femur", "tibia", "tarsus")}
+
+
+@pytest.mark.parametrize(
+    ("kind", "area"), [("box", 4), ("cylinder", np.pi), ("sphere", np.pi)], ids=str
+)
+def test_a_shape_seen_end_on_covers_its_area_and_hides_what_is_behind(robot, kind, area):
+    figure = Figure(robot)
+    figure.shapes = [
+        figure.shapes[0]._replace(kind=kind, colour=colour) for colour in np.eye(3)[[0, 2]]
+    ]
+    view = Camera(figure, 160).view
+    near, far = (np.c_[size * np.eye(3), [0, 0, z]] for size, z in ((20, 0), (10, 50)))
+    solids = np.linalg.inv(view) @ np.array([near, far])
+    red, _, blue = np.array(Painter(figure, 160).paint(solids, np.zeros(3)), int).T
+    assert (red > blue + 60).sum() == pytest.approx(area * 20**2, rel=0.06)
+    assert not (blue > red + 60).any()
+
+
+@pytest.mark.parametrize("name", ["a.gif", "a b é.WEBP"])
+def test_a_video_moves_at_the_robots_pace(spiderbot, tmp_path, name):
+    assert spiderbot("play", "--video", tmp_path / name, "--seconds", 0.12).status == 0
+    with Image.open(tmp_path / name) as video:
+        first = np.array(video.convert("RGB"), int)
+        video.seek(2)
+        changed = np.abs(np.array(video.convert("RGB")) - first).max(axis=2) > 60
+        assert (video.n_frames, video.info["duration"], video.size) == (3, 40, (640, 360))
+    assert changed[:300].sum() > 100  # above the caption
+
+
+@pytest.mark.skipif(not shutil.which("ffprobe"), reason="needs ffmpeg")
+def test_an_mp4_is_written_without_torch(tmp_path):
+    no_torch = "import sys; sys.modules['torch'] = None; import spiderbot_rl.__main__"
+    video = tmp_path / "a.mp4"
+    words = ["play", "--video", video, "--seconds", "0.08", "--dead-legs", "1"]
+    subprocess.run([sys.executable, "-c", no_torch, *words], check=True)
+    query = ["-v", "error", "-show_entries", "stream=width,nb_frames", "-of", "csv=p=0"]
+    assert subprocess.check_output(["ffprobe", *query, video], text=True).strip() == "640,2"
+
+
+@pytest.mark.parametrize(
+    ("words", "remedy"),
+    [
+        ("--video a.avi", ".webp"),
+        ("--video a.mp4", "needs ffmpeg"),
+        ("--video absent/a.gif", "no folder"),
+        ("--video a.gif --seconds nan", "at most 30"),
+        ("--video a.gif --dead-legs 8", "0 to 7"),
+        ("--video a.gif --sim mojoco", "mujoco"),
+    ],
+)
+def test_play_refuses_bad_input(spiderbot, tmp_path, monkeypatch, words, remedy):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    result = spiderbot("play", *words.split())
+    assert (result.status, list(tmp_path.iterdir())) == (2, [])
+    assert remedy in result.err
+
+
+def test_footfalls_are_bars_from_touchdown_to_lift_off():
+    contact = np.array([[1, 0, 0, 1], [0, 1, 1, 0]], bool).T
+    bars = re.findall(r'stance" d="M(\S+) \S+?H(\S+?)v', charts.footfalls("ab", contact, 0.5))
+    seconds = (np.array(bars, float) - charts.LABELS) / charts.PLOT * 2
+    assert seconds.tolist() == [[0, 0.5], [1.5, 2], [0.5, 1.5]]
+
+
+def test_only_an_rms_torque_above_the_rating_is_marked():
+    torque = np.array([[2.0, 1.1], [0, -1.1], [0, 1.1], [0, -1.1], [0, 1.1]])
+    chart = charts.torques(["leg"], ["hip", "knee"], torque, 1.0)
+    assert re.findall(r'class="(rms|over)"', chart) == ["rms", "over"]
+    assert "hip: RMS 0.89, peak 2.00" in chart
+
+
+def test_training_ends_with_a_report_of_every_reward_term(short_run):
+    html = (short_run / "report.html").read_text()
+    columns = (short_run / "metrics.csv").read_text().splitlines()[0].split(",")
+    terms = [name.removeprefix("reward/") for name in columns if name.startswith("reward/")]
+    assert terms == re.findall(r"<figcaption>(\w+) ", html.partition("Reward terms")[2])
+    assert len(terms) > 5
+    assert "not passed" in html
+
+
+@pytest.mark.parametrize(
+    ("log", "curves"),
+    [
+        (None, []),
+        ("steps,seconds,reward/a,loss/b,loss/c\n0,1,,nan,0\n9,2,,3,0,7\n12,3", ["b", "c"]),
+    ],
+)
+def test_a_report_plots_what_the_log_has(short_run, tmp_path, log, curves):
+    run = RunFolder(shutil.copytree(short_run, tmp_path / "run"))
+    (run.path / "metrics.csv").unlink()
+    if log:
+        (run.path / "metrics.csv").write_text(log)
+    html = write_run_report(run, CARD).read_text()
+    assert re.findall(r"<figcaption>loss/(\w+)", html) == curves
+    assert not re.search("Reward terms|nan", html)
+
+
+def test_report_refuses_a_folder_that_is_no_run(spiderbot, tmp_path):
+    result = spiderbot("report", tmp_path)
+    assert (result.status, "not a run folder" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize(("interrupted", "status"), [(False, 0), (True, 130)])
+def test_a_real_run_gets_a_report_unless_it_is_interrupted(
+    short_run, monkeypatch, interrupted, status
+):
+    run, stop, reported = RunFolder(short_run), Event(), []
+    monkeypatch.setattr(conclusion, "write_run_report", lambda *given: reported.append(given))
+    if interrupted:
+        stop.set()
+    learner = SimpleNamespace(config=SimpleNamespace(experience="real"), run=run, steps=1)
+    assert conclusion.conclude(learner, stop) == status
+    assert reported == ([] if interrupted else [(run, None)])
+
+
+def test_a_run_survives_a_report_that_fails(spiderbot, tmp_path, monkeypatch):
+    def fail(run, card):
+        raise ValueError(f"out of ink, with a policy: {run.policy.exists()}")
+
+    monkeypatch.setattr(conclusion, "write_run_report", fail)
+    result = spiderbot("train", "--steps", 256, "--out", tmp_path / "run", *QUICK)
+    assert (result.status, "Walk gate" in result.out) == (0, True)
+    assert "out of ink, with a policy: True" in result.err

@@ -1,0 +1,102 @@
+"""The live viewer and the report, in headless Chromium."""
+
+import os
+import re
+import shutil
+import signal
+import socket
+
+import pytest
+from conftest import need, wait_until
+
+need("playwright")
+from playwright.sync_api import sync_playwright
+
+# Playwright itself turns off Chromium's background networking, updates and sync.
+FLAGS = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+# Without a GPU, shading would take nearly all of the time. So shapes are counted, not shaded.
+COUNT_DRAWS = """
+const gl = WebGL2RenderingContext.prototype;
+window.batchSizes = new Set();
+gl.drawArrays = gl.drawElements = gl.clear = gl.blitFramebuffer = () => {};
+gl.drawElementsInstanced = (...call) => batchSizes.add(call[4]);
+"""
+HOSTILE = "</script><script>throw 1</script>"
+
+
+@pytest.fixture
+def tab(tmp_path, monkeypatch):
+    """A page, and the addresses that it asks for. A script error fails the test."""
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        required = "chromium" in os.environ.get("SPIDERBOT_REQUIRE", "").split(",")
+        (pytest.fail if required else pytest.skip)("chromium is not on the PATH")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))  # where Chromium keeps crash reports
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
+        page = browser.new_page(viewport={"width": 640, "height": 480}, device_scale_factor=0.25)
+        page.set_default_timeout(90_000)
+        requests, errors = [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("websocket", lambda connection: requests.append(connection.url))
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page, requests
+        browser.close()
+    assert errors == []
+
+
+def wait_for_reading(page, name, condition):
+    cell = page.locator("#measured tr", has_text=name).locator("td").last
+    wait_until(
+        lambda: condition(float(cell.text_content().split()[0])),
+        pause=lambda: page.wait_for_timeout(200),
+    )
+
+
+def test_keys_walk_the_robot_and_a_button_resets_it(start, tab):
+    page, requests = tab
+    job = start("play", "--port", 0)
+    job.wait_for("Ctrl-C")
+    address = re.search(r"http://(127\.0\.0\.1:\d+)", job.output)[1]
+    page.add_init_script(COUNT_DRAWS)
+    page.goto(f"http://{address}")
+    wait_for_reading(page, "simulated time", lambda seconds: seconds > 0.5)
+    wait_for_reading(page, "from the start", lambda metres: metres < 0.02)
+    for key in "iii":
+        page.keyboard.press(key)
+    wait_for_reading(page, "forward", lambda speed: speed > 0.2)
+    wait_for_reading(page, "from the start", lambda metres: metres > 0.2)
+    page.get_by_role("button", name="Reset (R)").dispatch_event("click")
+    wait_for_reading(page, "from the start", lambda metres: metres < 0.02)
+    assert {24, 33, 12} <= set(page.evaluate("[...batchSizes]"))  # boxes, cylinders, spheres
+    assert {url.split("/")[2] for url in requests if url.startswith(("http", "ws"))} == {address}
+    job.signal(signal.SIGINT)
+    assert (job.finish(), len(job.output.splitlines())) == (130, 1)
+
+
+def test_a_port_in_use_is_refused(spiderbot):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = spiderbot("play", "--port", taken.getsockname()[1])
+    assert (result.status, "--port" in result.err) == (2, True)
+
+
+def test_the_report_plays_its_clip_alone_and_keeps_names_as_text(
+    spiderbot, short_run, tmp_path, tab
+):
+    page, requests = tab
+    run = shutil.copytree(short_run, tmp_path / "run")
+    for file, old, new in [
+        ("config.yaml", "name: spider8", f"name: {HOSTILE}"),
+        ("config.yaml", "leg1_foot", "<img src=x>"),
+        ("robot.urdf", "leg1_foot", "&lt;img src=x>"),
+        ("metrics.csv", "reward/tilt", f"reward/{HOSTILE}"),
+    ]:
+        (run / file).write_text((run / file).read_text().replace(old, new))
+    assert spiderbot("report", run).status == 0
+    page.goto((run / "report.html").as_uri())
+    assert page.text_content("h1") == page.title() == f"{HOSTILE}: walk with ppo"
+    assert page.locator("figcaption", has_text=HOSTILE).count() == 1
+    assert page.locator("svg text", has_text="<img src=x>").count() == 2
+    pictures = set()
+    wait_until(lambda: pictures.add(page.evaluate("clip.toDataURL()")) or len(pictures) > 1)
+    assert requests == [page.url]
