@@ -6,7 +6,7 @@ from setuptools import find_packages, setup
 
 NAME = "spiderbot_rl"
 NODES = ("sim", "env", "learner", "policy", "servo", "emulator", "recorder", "replay")
-SHARED = ("config/**/*.yaml", "launch/*.launch.py", "policies/*.onnx", "urdf/*.xacro")
+SHARED = ("config/**/*.*", "launch/*.launch.py", "policies/*.onnx", "urdf/*.xacro")
 
 setup(
     name=NAME,

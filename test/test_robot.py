@@ -7,7 +7,7 @@ from spiderbot_rl import InputError
 from spiderbot_rl.control.limits import limit_targets
 from spiderbot_rl.files import find_bundled
 from spiderbot_rl.robot.description import Robot, load_robot
-from spiderbot_rl.robot.urdf import Urdf
+from spiderbot_rl.robot.urdf import Urdf, load_urdf
 from spiderbot_rl.sim.mujoco_engine import build_model
 
 
@@ -59,10 +59,10 @@ def test_targets_are_limited_in_range_and_speed(robot):
         ({"feet": ["leg1_foot", "leg1_foot", "leg3_foot"]}, "share a joint"),
         ({"feet": ["leg1_foot", "leg2_foot", "leg3_tibia_link"]}, "same number of joints"),
         ({"feet": [f"leg{n}_tarsus_link" for n in range(1, 9)]}, "one sphere"),
-        ({"stand_pose": {"leg1_femur": 2}}, "leg1_femur stands at 2 rad"),
+        ({"stand_pose": {"leg1_femur": 2}}, "leg1_femur is at 2 rad"),
         ({"stand_pose": {"leg1_femor": 0}}, "Did you mean 'leg1_femur'"),
         ({"xacro_args": {"legs": 5}}, "legs must be 3, 4, 6 or 8"),
-        ({"servo": "sts3215"}, "Did you mean 'sts3215_12v'"),
+        ({"servo": "sts3215_12"}, "Did you mean 'sts3215_12v'"),
         ({"urdf": "nowhere.urdf"}, "Cannot read .*nowhere.urdf"),
         ({"control_period": 0}, "control_period: should be greater"),
         ({"format_version": 2}, "Upgrade"),
@@ -82,9 +82,65 @@ def test_a_bad_robot_file_is_refused_with_the_cause(tmp_path, change, message):
         ('<parent link="base_link"', '<parent link="leg1_foot"', "in a loop"),
         ('xyz="0.045 0 0"', 'xyz="0,045 0 0"', "decimal points"),
         ('type="revolute"', 'type="prismatic"', "is prismatic"),
+        ('<child link="leg1_foot"', '<child link="leg2_foot"', "'leg2_foot' is in a loop"),
+        ("<robot", '<!DOCTYPE r [<!ENTITY a "b">]><robot', "declares XML entities"),
+        pytest.param("</robot>", "<a>" * 10**5, "nested over 32 deep", id="deep"),
+        pytest.param("</robot>", "<a/>" * 10**5, "over 100,000 elements", id="wide"),
         ("</robot>", '<link name="spare"/></robot>', "one tree"),
     ],
 )
 def test_a_bad_urdf_is_refused_with_the_cause(robot, old, new, message):
     with pytest.raises(InputError, match=message):
         Urdf(robot.urdf.text.replace(old, new, 1), "spider.urdf")
+
+
+def test_bent_legs_agree_with_their_feet_and_with_differences(robot):
+    angles = np.random.default_rng(0).uniform(-1, 1, 32)
+    points, motion = robot.legs.bend(angles)
+    np.testing.assert_allclose(points[:, :, -1], robot.foot_positions(angles[None]), atol=1e-12)
+    nudged = robot.foot_positions(angles + 1e-7 * np.tile(np.eye(4), 8))
+    np.testing.assert_allclose(
+        (nudged - points[:, :, -1]) / 1e-7, motion[0].swapaxes(0, 1), atol=1e-6
+    )
+
+
+def test_no_engine_is_handed_a_plugin(robot):
+    tags = '<gazebo><plugin filename="a.so"/></gazebo><mujoco><extension/></mujoco></robot>'
+    assert Urdf(robot.urdf.text.replace("</robot>", tags), "it").text == robot.urdf.text
+
+
+def write_xacro(path, expression):
+    path.write_text(
+        '<robot xmlns:xacro="http://www.ros.org/wiki/xacro">'
+        f'<xacro:property name="a" value="2"/><link name="{expression}"/></robot>'
+    )
+    return path
+
+
+def test_xacro_does_arithmetic_but_only_in_a_file_named_for_it(tmp_path):
+    assert load_urdf(write_xacro(tmp_path / "a.xacro", "n${a + max(1, 3)}"), {}).root == "n5"
+    with pytest.raises(InputError, match="not expanded"):
+        load_urdf(write_xacro(tmp_path / "robot.urdf", "n${a}"), {})
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "$(eval open('MARK', 'w'))",
+        "${(lambda: ().__class__)()}",
+        "${[x.__class__ for x in [1]]}",
+        "${(x for x in [1]).gi_frame}",
+        "${python.vars(str)}",
+        "${python['type'](1)}",
+    ],
+)
+def test_xacro_cannot_reach_the_interpreter(tmp_path, expression):
+    mark = tmp_path / "mark"
+    with pytest.raises(InputError, match="not allowed"):
+        load_urdf(write_xacro(tmp_path / "a.xacro", expression.replace("MARK", str(mark))), {})
+    assert not mark.exists()
+
+
+def test_xacro_cannot_take_all_the_memory(tmp_path):
+    with pytest.raises(InputError, match="does not expand within"):
+        load_urdf(write_xacro(tmp_path / "a.xacro", "${'x' * 2**31}"), {})

@@ -10,3 +10,6 @@ friction: 0.04         # N m, assumed
 backlash: 0.017        # rad (1 degree), assumed
 encoder_counts: 820    # it has no encoder: a PCA9685's 4.88 us steps, at 2000 us for half a turn
 delay: 0.03            # s, assumed: one control period and half a PWM frame
+mass: 0.055            # kg, assumed
+stall_current: 2.5     # A, assumed
+bus_time: 0.00036      # s: 4 bytes a cycle on I2C at 100 kHz

@@ -13,3 +13,6 @@ backlash: 0.013        # rad (0.75 degrees)
 encoder_counts: 4096
 delay: 0.02            # s, assumed: one bus cycle from a reading until its answer acts
 min_voltage: 10.0      # V, our choice: a three-cell lithium battery is nearly empty there
+mass: 0.055            # kg, reported
+stall_current: 2.7     # A, assumed
+bus_time: 0.00014      # s: 14 bytes a cycle at 1 Mbaud

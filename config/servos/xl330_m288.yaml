@@ -11,3 +11,6 @@ backlash: 0.009        # rad (0.5 degrees), assumed
 encoder_counts: 4096
 delay: 0.02            # s, assumed: one bus cycle from a reading until its answer acts
 min_voltage: 4.2       # V, our choice: the e-Manual allows 3.7 to 6
+mass: 0.018            # kg, e-Manual
+stall_current: 1.5     # A, assumed
+bus_time: 0.00025      # s: 25 bytes a cycle at 1 Mbaud

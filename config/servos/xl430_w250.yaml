@@ -11,3 +11,6 @@ backlash: 0.009        # rad (0.5 degrees), assumed
 encoder_counts: 4096
 delay: 0.02            # s, assumed: one bus cycle from a reading until its answer acts
 min_voltage: 10.0      # V, our choice: a three-cell lithium battery is nearly empty there
+mass: 0.057            # kg, e-Manual
+stall_current: 1.3     # A, e-Manual
+bus_time: 0.00025      # s: 25 bytes a cycle at 1 Mbaud

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from spiderbot_rl.cli import robot as robot_commands
 from spiderbot_rl.cli import bag, servos, watch
 from spiderbot_rl.cli.options import (
     Assignments,
@@ -32,6 +33,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(robot_commands.app, name="robot")
 app.add_typer(servos.app, name="servos")
 app.add_typer(bag.app, name="bag")
 app.command()(watch.play)

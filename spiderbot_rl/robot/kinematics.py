@@ -12,7 +12,7 @@ class Legs:
     """Leg geometry in the standing pose. Positions are in metres, in the body frame."""
 
     def __init__(self, chains: Sequence[Sequence[Joint]], stand: Mapping[str, float]) -> None:
-        traced = [_trace(chain, stand) for chain in chains]
+        traced = [_trace_leg(chain, stand) for chain in chains]
         self.pivots = np.array([pivots for pivots, _, _ in traced])  # (L, N, 3)
         self.axes = np.array([axes for _, axes, _ in traced])  # (L, N, 3)
         self.feet = np.array([foot for _, _, foot in traced])  # (L, 3)
@@ -57,18 +57,36 @@ class Legs:
             )
         return point.transpose(2, 0, 1) + self.pivots[:, 0]
 
+    def bend(self, offset: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For the same angles: the joints, then the foot (B, L, N + 1, 3), and the foot's velocity
+        for a unit speed of each joint (B, L, N, 3)."""
+        angle = offset.reshape(-1, self.count, self.joints_per_leg, 1, 1)
+        turns = np.eye(3) + np.sin(angle) * self._cross + (1 - np.cos(angle)) * self._cross_squared
+        for n in range(1, self.joints_per_leg):
+            turns[:, :, n] = turns[:, :, n - 1] @ turns[:, :, n]
+        axes, segments = ((turns @ each[..., None])[..., 0] for each in (self.axes, self._segments))
+        points = self.pivots[:, :1] + np.insert(segments.cumsum(axis=2), 0, 0, axis=2)
+        return points, np.cross(axes, points[:, :, -1:] - points[:, :, :-1])
 
-def _trace(
+
+def trace(chain: Sequence[Joint], angles: Mapping[str, float]) -> list[np.ndarray]:
+    """The poses (4, 4) of the root and of each joint's child. An angle left out is 0."""
+    poses = [np.eye(4)]
+    for joint in chain:
+        pose = poses[-1] @ joint.origin
+        if joint.moves:
+            half = angles.get(joint.name, 0.0) / 2
+            turn = quaternion_to_matrix(np.append(np.sin(half) * joint.axis, np.cos(half)))
+            pose[:3, :3] = pose[:3, :3] @ turn
+        poses.append(pose)
+    return poses
+
+
+def _trace_leg(
     chain: Sequence[Joint], angles: Mapping[str, float]
 ) -> tuple[list[np.ndarray], list[np.ndarray], np.ndarray]:
     """Each moving joint's position and axis, and the last link's position."""
-    pose, pivots, axes = np.eye(4), [], []
-    for joint in chain:
-        pose = pose @ joint.origin
-        if joint.moves:
-            pivots.append(pose[:3, 3].copy())
-            axes.append(pose[:3, :3] @ joint.axis)
-            half = angles[joint.name] / 2
-            turn = quaternion_to_matrix(np.append(np.sin(half) * joint.axis, np.cos(half)))
-            pose[:3, :3] = pose[:3, :3] @ turn
-    return pivots, axes, pose[:3, 3]
+    poses = trace(chain, angles)[1:]
+    moving = [(joint, pose) for joint, pose in zip(chain, poses, strict=True) if joint.moves]
+    axes = [pose[:3, :3] @ joint.axis for joint, pose in moving]
+    return [pose[:3, 3] for _, pose in moving], axes, poses[-1][:3, 3]

@@ -29,6 +29,10 @@ class Servo(Settings):
     encoder_counts: PositiveInt  # per turn
     delay: float = Field(ge=0, le=MAX_DELAY)  # s, from a reading until its answer acts
     min_voltage: PositiveFloat | None = None  # V, below which the robot sits down
+    # Only `spiderbot robot check` and `import` use the rest.
+    mass: PositiveFloat | None = None  # kg
+    stall_current: PositiveFloat | None = None  # A
+    bus_time: PositiveFloat | None = None  # s on the wire for one servo's goal and answer
 
     @property
     def damping(self) -> float:

@@ -1,7 +1,6 @@
 """Read a URDF or xacro file into a tree of links and joints."""
 
 import contextlib
-import io
 import re
 import xml.etree.ElementTree as ET
 from collections.abc import Mapping
@@ -13,8 +12,12 @@ import numpy as np
 from spiderbot_rl.errors import InputError, name_some, suggest
 from spiderbot_rl.files import read_text
 from spiderbot_rl.robot.rotations import quaternion_to_matrix, rpy_to_quaternion
+from spiderbot_rl.robot.xml_text import MAX_XML_BYTES, parse_xml
 
-MAX_URDF_BYTES = 8 << 20
+MAX_LINKS = 1000
+MAX_CHAIN = 64  # joints between the root and any link
+ENGINE_TAGS = ("gazebo", "mujoco")  # they can make an engine load a plugin, so they are dropped
+INERTIA_KEYS = (("ixx", "ixy", "ixz"), ("ixy", "iyy", "iyz"), ("ixz", "iyz", "izz"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,8 @@ class Joint:
 class Link:
     name: str
     mass: float  # kg
+    centre: np.ndarray  # (3,) m: of mass
+    inertia: np.ndarray  # (3, 3) kg m^2: about that, along the link's axes
     ball_radius: float | None  # m, if all that collides is one sphere at the link's origin
 
 
@@ -40,12 +45,12 @@ class Urdf:
 
     def __init__(self, text: str, source: object) -> None:
         self.source = source
-        try:
-            xml = ET.fromstring(text.lstrip())
-        except ET.ParseError as error:
-            raise InputError(f"{source} is not valid XML: {error}. Correct that line.") from None
+        xml = parse_xml(text, source)
         if xml.tag != "robot":
             raise InputError(f"{source} is not a URDF: it should begin with <robot>.")
+        if len(xml.findall("link")) > MAX_LINKS:
+            raise InputError(f"{source} has over {MAX_LINKS} links. Is it the right file?")
+        xml[:] = [element for element in xml if element.tag not in ENGINE_TAGS]
         ET.indent(xml)  # PyBullet cannot parse one long line
         self.text = ET.tostring(xml, encoding="unicode") + "\n"
         for tag in ("link", "joint"):
@@ -55,53 +60,73 @@ class Urdf:
         self.links = {link.name: link for link in map(self._link, xml.findall("link"))}
         self.joints = {joint.name: joint for joint in map(self._joint, xml.findall("joint"))}
         self._joint_above = {joint.child: joint for joint in self.joints.values()}
+        for joint in self.joints.values():
+            if (other := self._joint_above[joint.child]) is not joint:
+                raise InputError(
+                    f"{source}: link '{joint.child}' is in a loop, as the child of both "
+                    f"'{joint.name}' and '{other.name}'. Remove one of them."
+                )
         roots = [name for name in self.links if name not in self._joint_above]
-        if len(roots) != 1 or len(self._joint_above) < len(self.joints):
+        for name in self.links:
+            self.chain(name)
+        if len(roots) != 1:
             raise InputError(
-                f"{source}: the links must form one tree, with no loop and no loose link "
+                f"{source}: the links must form one tree, with no loose link "
                 f"(links without a parent: {name_some(roots) or 'none'})."
             )
         self.root = roots[0]
-        for name in self.links:
-            self.chain(name)
 
     def chain(self, link: str) -> list[Joint]:
         """The joints from the root down to `link`."""
         if link not in self.links:
             raise InputError(f"{self.source} has no link '{link}'. {suggest(link, self.links)}")
         joints: list[Joint] = []
-        while link != self.root:
+        while link in self._joint_above:
             joints.append(self._joint_above[link])
             link = joints[-1].parent
-            if len(joints) > len(self.joints):
+            if self._joint_above.get(link) in joints:
                 raise InputError(f"{self.source}: link '{link}' is in a loop. Remove a joint.")
+            if len(joints) > MAX_CHAIN:
+                raise InputError(f"{self.source} chains over {MAX_CHAIN} joints. Merge some links.")
         return joints[::-1]
 
-    def _numbers(self, owner: ET.Element, path: str, key: str, default: str) -> np.ndarray:
+    def numbers(self, owner: ET.Element, path: str, key: str, default: str) -> np.ndarray:
+        """An attribute of the element at `path`, with as many values as `default`."""
         element = owner.find(path)
         text = default if element is None else element.get(key, default)
         count = len(default.split())
         with contextlib.suppress(ValueError):
             values = np.array(text.split(), dtype=float)
-            if len(values) == count and np.isfinite(values).all():
+            if len(values) == count and (np.abs(values) < 1e30).all():
                 return values
         raise InputError(
             f"{self.source}: {owner.tag} '{owner.get('name')}' has {key}=\"{text}\" in <{path}>. "
             f"Write {count} number(s), with decimal points."
         )
 
+    def pose(self, owner: ET.Element, path: str) -> np.ndarray:
+        """(4, 4), from the <origin> at `path`."""
+        pose, rpy = np.eye(4), self.numbers(owner, path, "rpy", "0 0 0")
+        pose[:3, :3] = quaternion_to_matrix(rpy_to_quaternion(*rpy))
+        pose[:3, 3] = self.numbers(owner, path, "xyz", "0 0 0")
+        return pose
+
     def _link(self, xml: ET.Element) -> Link:
-        radius = self._numbers(xml, "collision/geometry/sphere", "radius", "0")[0]
-        centred = not self._numbers(xml, "collision/origin", "xyz", "0 0 0").any()
+        radius = self.numbers(xml, "collision/geometry/sphere", "radius", "0")[0]
+        centred = not self.numbers(xml, "collision/origin", "xyz", "0 0 0").any()
         is_ball = radius > 0 and centred and len(xml.findall("collision")) == 1
-        mass = self._numbers(xml, "inertial/mass", "value", "0")[0]
-        return Link(xml.attrib["name"], float(mass), float(radius) if is_ball else None)
+        mass = self.numbers(xml, "inertial/mass", "value", "0")[0]
+        frame = self.pose(xml, "inertial/origin")
+        rows = [[self.numbers(xml, "inertial/inertia", k, "0")[0] for k in r] for r in INERTIA_KEYS]
+        inertia = frame[:3, :3] @ rows @ frame[:3, :3].T
+        ball = float(radius) if is_ball else None
+        return Link(xml.attrib["name"], float(mass), frame[:3, 3], inertia, ball)
 
     def _joint(self, xml: ET.Element) -> Joint:
         name, kind = xml.attrib["name"], xml.get("type")
         where = f"{self.source}: joint '{name}'"
         if kind not in ("revolute", "fixed"):
-            raise InputError(f"{where} is {kind}. Servo joints are revolute; make the rest fixed.")
+            raise InputError(f"{where} is {kind}, not revolute. Use `spiderbot robot import`.")
         parent, child = (
             "" if (end := xml.find(tag)) is None else end.get("link", "")
             for tag in ("parent", "child")
@@ -109,38 +134,32 @@ class Urdf:
         for link in (parent, child):
             if link not in self.links:
                 raise InputError(f"{where} names no link '{link}'. {suggest(link, self.links)}")
-        origin = np.eye(4)
-        rpy = self._numbers(xml, "origin", "rpy", "0 0 0")
-        origin[:3, :3] = quaternion_to_matrix(rpy_to_quaternion(*rpy))
-        origin[:3, 3] = self._numbers(xml, "origin", "xyz", "0 0 0")
+        origin = self.pose(xml, "origin")
         if kind == "fixed":
             return Joint(name, parent, child, False, origin, np.zeros(3), (0.0, 0.0))
-        axis = self._numbers(xml, "axis", "xyz", "1 0 0")
+        axis = self.numbers(xml, "axis", "xyz", "1 0 0")
         if not axis.any():
             raise InputError(f"{where} has a zero <axis>. Give it a direction.")
-        lower, upper = (float(self._numbers(xml, "limit", k, "0")[0]) for k in ("lower", "upper"))
+        lower, upper = (float(self.numbers(xml, "limit", k, "0")[0]) for k in ("lower", "upper"))
         return Joint(name, parent, child, True, origin, axis / np.linalg.norm(axis), (lower, upper))
 
 
-def load_urdf(path: Path, xacro_args: Mapping[str, object]) -> Urdf:
-    text = read_text(path, MAX_URDF_BYTES)
+def read_description(path: Path, xacro_args: Mapping[str, object]) -> str:
+    """A URDF's text, or what a xacro file expands to."""
+    from spiderbot_rl.robot.macros import expand_xacro
+
+    text = read_text(path, MAX_XML_BYTES)
     for name in xacro_args:  # xacro itself ignores an argument that nothing uses
         if not re.search(rf"arg\s+(name=.)?{re.escape(name)}\b", text):
-            raise InputError(f"{path} takes no xacro argument '{name}'. Correct xacro_args.")
-    return Urdf(_expand(text, path, xacro_args) if "xmlns:xacro" in text else text, path)
+            raise InputError(f"{path} takes no xacro argument '{name}'. Correct or remove it.")
+    return expand_xacro(path, xacro_args) if "xmlns:xacro" in text else text
 
 
-def _expand(text: str, path: Path, arguments: Mapping[str, object]) -> str:
-    import xacro
-
-    mappings = {name: str(value) for name, value in arguments.items()}
-    try:
-        with contextlib.redirect_stderr(io.StringIO()):
-            # Not process_file, which reads the file again in the locale's encoding.
-            xacro.init_stacks(str(path))
-            document = xacro.parse(text.lstrip())
-            xacro.process_doc(document, mappings=mappings)
-            return str(document.toxml())
-    except Exception as error:  # xacro passes on whatever an expression in the file raises
-        cause = " ".join(str(error).split())
-        raise InputError(f"{path}: {cause}. Correct the file or its xacro_args.") from None
+def load_urdf(path: Path, xacro_args: Mapping[str, object]) -> Urdf:
+    """Only a file named .xacro is expanded, so a run folder's robot.urdf never is."""
+    if path.suffix.lower() == ".xacro":
+        return Urdf(read_description(path, xacro_args), path)
+    text = read_text(path, MAX_XML_BYTES)
+    if xacro_args or "<xacro:" in text:
+        raise InputError(f"{path} is not expanded as xacro unless its name ends in .xacro.")
+    return Urdf(text, path)

@@ -1,0 +1,1 @@
+"""Turn a URDF as people have it into one that every engine here takes as it is."""
