@@ -27,7 +27,10 @@ def main(minutes: str = "10", *arguments: str) -> None:
     def on_diagnostics(message: DiagnosticArray) -> None:
         latest.update({each.key: each.value for each in message.status[0].values})
 
-    with walking("deploy", "record:=false", "faults:={corrupt: 0.01}", *arguments) as (shell, launch):
+    with walking("deploy", "record:=false", "faults:={corrupt: 0.01}", *arguments) as (
+        shell,
+        launch,
+    ):
         shell.node.create_subscription(DiagnosticArray, "/diagnostics", on_diagnostics, 4)
         publisher = shell.node.create_publisher(Twist, "cmd_vel", 1)
         shell.spin_until(lambda: latest.get("mode") == "walk")

@@ -116,6 +116,7 @@ def test_the_gate_needs_nine_of_ten_and_averages_speed_over_all():
     good, bad = Attempt(True, False, 3.0, 10.0), Attempt(False, True, 0.1, 1.0)
     card = judge_goal([good] * 9 + [bad])
     assert (card.passed, card.figures["mean_speed"]) == (True, pytest.approx(0.28))
+    assert judge_goal([good._replace(seconds=20.0)] * 10).merit > card.merit
     assert not judge_goal([good] * 8 + [bad] * 2).passed
 
 

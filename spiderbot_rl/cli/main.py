@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from spiderbot_rl.cli import robot as robot_commands
 from spiderbot_rl.cli import bag, servos, watch
+from spiderbot_rl.cli import robot as robot_commands
 from spiderbot_rl.cli.options import (
     Assignments,
     ConfigFile,

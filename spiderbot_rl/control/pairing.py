@@ -46,5 +46,5 @@ def robot_of_run(folder: Path) -> Robot:
     tree = read_yaml(file)
     check_version(tree, 1, file)
     if isinstance(robot := tree.get("robot"), dict):
-        robot = resolve_references(robot, folder)
+        robot = resolve_references(robot | {"urdf": URDF_FILE}, folder)  # never a xacro
     return build_robot(validate(RobotConfig, robot, f"{file}: robot"))

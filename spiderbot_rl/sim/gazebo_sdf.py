@@ -59,12 +59,22 @@ def world_sdf(
     _set_all(model, "self_collide", "true")
     _set_all(model, "pose", f"0 0 {3 * robot.legs.length} 0 0 0")
 
+    for link in model.findall("link"):  # as in the other engines, the body meets only the ground
+        for collision in link.findall("collision"):
+            mask = _child(_child(_child(collision, "surface"), "contact"), "collide_bitmask")
+            mask.text = "2" if link.get("name") == robot.urdf.root else "1"
+
     window = WINDOW if gui else ""
     sdf = ET.fromstring(WORLD.format(physics_step=physics_step, gravity=GRAVITY, window=window))
     sdf[0].append(model)
     for key in ("mu", "mu2"):  # DART takes the lesser of two surfaces' friction, so set them all
         _set_all(sdf, f".//friction/ode/{key}", repr(float(episode.ground_friction[0])))
     return ET.tostring(sdf, encoding="unicode")
+
+
+def _child(parent: ET.Element, tag: str) -> ET.Element:
+    found = parent.find(tag)
+    return ET.SubElement(parent, tag) if found is None else found
 
 
 def _set_all(parent: ET.Element, path: str, text: str) -> None:

@@ -63,7 +63,7 @@ def _compare(new: Scorecard, old: Scorecard) -> None:
         print(f"The policy that made the recording had another task. {old.title}: {old.passed}")
         return
     print("Against the policy that made the recording, in the same rollouts:")
-    for ours, theirs in zip(new.checks, old.checks, strict=True):
+    for ours, theirs in zip(new.checks, old.checks, strict=False):
         print(f"  {ours.name:26}{ours.value:8.3g}, was {theirs.value:.3g} {ours.unit}")
     better = Standing(new, False).beats(Standing(old, False))
     print("The new policy is better." if better else "The new policy is no better. Keep the old.")

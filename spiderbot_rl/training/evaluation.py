@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from threading import Event
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from spiderbot_rl.sim.engines import robots_at_once
 from spiderbot_rl.sim.protocol import Simulator
 from spiderbot_rl.sim.simulator import SimulatedRobots
 from spiderbot_rl.training.goal_gate import EPISODES, START_HEADING, run_goal_gate
+from spiderbot_rl.training.limp_trial import run_limp_trial
 from spiderbot_rl.training.scorecard import Scorecard
 from spiderbot_rl.training.walk_gate import COMMANDS, run_walk_gate
 
@@ -73,8 +74,12 @@ class Judge:
         with closing(SimulatedRobots(robot, config, self.seed, self.stop)) as simulator:
             return gate.run(policy, robot, simulator)
 
-    def assess(self, policy: Policy) -> Standing:
+    def assess(self, policy: Policy, damaged: bool = False) -> Standing:
+        """With `damaged`, a walk that passes its gate must also go on with any one leg limp."""
         card = self.evaluate(policy)
+        if damaged and card.passed and policy.info.task == "walk":
+            limp = run_limp_trial(policy, self.robot, self.engine, self.seed, self.stop)
+            card = replace(card, checks=(*card.checks, *limp))
         slow = SLOW_FACTOR * self.robot.servo.delay
         easy = GATES[policy.info.task].ends_training and all(
             check.strain <= check.margin for check in card.checks

@@ -58,4 +58,5 @@ def judge_goal(attempts: list[Attempt]) -> Scorecard:
         "falls": sum(attempt.fell for attempt in attempts),
     }
     checks = (Check("share that reach the goal", rate, "at least", SUCCESS_RATE),)
-    return Scorecard("Goal gate", checks, figures, merit=speed, note=f"mean speed {speed:.3f} m/s")
+    merit = speed + 10 * (rate == 1)  # one that only just passes tends to fail on other starts
+    return Scorecard("Goal gate", checks, figures, merit, note=f"mean speed {speed:.3f} m/s")

@@ -78,7 +78,7 @@ class TrainingLoop:
         learner, config, began = self._learner, self._config, time.monotonic()
         file = learner.export()
         judge = Judge(learner.robot, config.sim.engine, config.seed, self._stop)
-        standing = judge.assess(Policy(file))
+        standing = judge.assess(Policy(file), config.sim.randomisation.dead_leg_share > 0)
         self._evaluated_at = learner.steps
         self._display.gate(learner.steps, standing.card)
         self._log.add([("gate_passed", float(standing.card.passed))])

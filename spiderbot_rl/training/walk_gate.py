@@ -44,11 +44,11 @@ def run_walk_gate(policy: Policy, robot: Robot, simulator: Simulator) -> Scoreca
     trials: list[Trial] = []
     while len(trials) < len(commands):
         batch = np.resize(commands[len(trials) :], (simulator.count, 3))
-        trials += _drive(policy, robot, simulator, batch)
+        trials += drive(policy, robot, simulator, batch)
     return judge_walk(robot, commands, trials[: len(commands)])
 
 
-def _drive(policy: Policy, robot: Robot, simulator: Simulator, command: np.ndarray) -> list[Trial]:
+def drive(policy: Policy, robot: Robot, simulator: Simulator, command: np.ndarray) -> list[Trial]:
     policy.reset()
     frame = simulator.reset(np.arange(simulator.count))
     log = []
