@@ -1,8 +1,9 @@
-"""The gate in every engine, for each run folder given: python -m benchmarks.transfer RUN..."""
+"""The default training on several seeds, and its gate in every engine: transfer FOLDER [SEEDS]."""
 
 import sys
+from pathlib import Path
 
-from benchmarks.runs import gate, print_header, print_row
+from benchmarks.runs import gate, metrics, print_header, print_row, timed
 
 TRIALS = {
     "MuJoCo": ("--sim", "mujoco"),
@@ -19,16 +20,22 @@ FIGURES = {
 }
 
 
-def main(runs: list[str]) -> None:
+def main(folder: str, seeds: str = "10") -> None:
+    runs = [Path(folder) / f"seed{seed}" for seed in range(int(seeds))]
+    for seed, run in enumerate(runs):
+        timed("train", "--seed", seed, "--out", run)
+    print("\nThousands of steps:", *(f"{metrics(run)[-1]['steps'] / 1000:.0f}" for run in runs))
     print_header("engine", "passed", *FIGURES)
     for name, flags in TRIALS.items():
         cards = [gate(run, *flags) for run in runs]
         cells = (
-            ", ".join(format(card[key] * scale, form) for card in cards)
+            " to ".join(
+                format(end(card[key] for card in cards) * scale, form) for end in (min, max)
+            )
             for key, scale, form in FIGURES.values()
         )
         print_row(name, f"{sum(card['passed'] for card in cards)} of {len(cards)}", *cells)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main(*sys.argv[1:])

@@ -52,11 +52,20 @@ def test_a_wheel_finds_its_own_files(tmp_path, start):
     pip = [sys.executable, "-m", "pip", "install", "-q", "--no-index", "--no-deps"]
     subprocess.run([*pip, "--no-build-isolation", "--target", site, source], check=True)
     shutil.rmtree(source)
-    job = start("eval", env=os.environ | {"PYTHONPATH": str(site)})
-    assert job.finish() == 0
+    job = start("train", "--steps", 64, "--out", "run", env=os.environ | {"PYTHONPATH": str(site)})
+    assert (job.finish(), (tmp_path / "run" / "report.html").exists()) == (0, True)
     probe = "from spiderbot_rl.files import share_directory; print(share_directory())"
     job = start("-c", probe, program=[sys.executable], env=os.environ | {"PYTHONPATH": str(site)})
     assert (job.finish(), job.output.strip()) == (0, str(site / "share/spiderbot_rl"))
+
+
+def test_the_robots_own_programs_load_without_the_training_libraries(start):
+    nodes = ["servo_node", "policy_node", "recorder_node", "env_node", "real_env", "launch_plan"]
+    absent = ["torch", "mujoco", "onnx", "scipy", "matplotlib", "viser", "trimesh", "PIL"]
+    need("rclpy")
+    code = f"import sys; sys.modules.update(dict.fromkeys({absent})); import spiderbot_rl.cli.main"
+    imports = "".join(f", spiderbot_rl.nodes.{node}" for node in nodes)
+    assert start("-c", code + imports, program=[sys.executable]).finish() == 0
 
 
 @pytest.fixture

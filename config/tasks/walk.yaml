@@ -1,6 +1,7 @@
 # Follow cmd_vel in every direction, and stop. Like any file given to --config, this is a part
 # of a run's settings, and --set changes any key: --set task.rewards.torque=-0.2
 default_steps: 400000     # where it gives up
+evaluate_from: 32000
 evaluate_every: 8000      # steps between tries at the gate
 
 task:

@@ -5,7 +5,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 import torch
-from pydantic import Field, PositiveFloat, PositiveInt, SerializeAsAny, field_validator
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SerializeAsAny,
+    field_validator,
+)
 
 from spiderbot_rl.agents.algorithms import ALGORITHMS
 from spiderbot_rl.agents.off_policy import ReplayingConfig
@@ -37,7 +44,14 @@ from spiderbot_rl.tasks.config import TaskConfig
 
 # Each of these flags is short for one key. So is the same word in a file: `algo: ppo`.
 SHORT_FORMS = {"task": "name", "algo": "name", "sim": "engine"}
-RESUME_MAY_CHANGE = ("steps", "minutes", "device", "stop_at_gate", "evaluate_every")
+RESUME_MAY_CHANGE = (
+    "steps",
+    "minutes",
+    "device",
+    "stop_at_gate",
+    "evaluate_from",
+    "evaluate_every",
+)
 
 
 class RunConfig(Settings):
@@ -54,6 +68,7 @@ class RunConfig(Settings):
     bags: tuple[str, ...] = ()  # they fill the replay before the first step
     bag_options: BagOptions = BagOptions()
     stop_at_gate: bool = True
+    evaluate_from: NonNegativeInt = 0  # steps before the gate is worth trying
     evaluate_every: PositiveInt
     task: TaskConfig
     algo: SerializeAsAny[AlgoConfig]

@@ -49,6 +49,7 @@ class TrainingLoop:
 
     def _train(self, experience: Experience) -> None:
         learner, every = self._learner, self._config.evaluate_every
+        start = self._config.evaluate_from
         gated = self._config.experience == "simulated"
         self._started = self._row_time = saved = time.monotonic()
         over = self._budget_spent()
@@ -59,7 +60,8 @@ class TrainingLoop:
             learner.seconds = self._seconds_before + now - self._started
             self._log.add_step(learner.steps, outcome, losses)
             over = last or self._budget_spent()
-            if gated and (over or learner.steps // every > self._evaluated_at // every):
+            due = learner.steps // every > max(self._evaluated_at, start - 1) // every
+            if gated and (over or due):
                 self._evaluate()
             elif learner.steps > self._row_steps and (over or now - self._row_time >= ROW_INTERVAL):
                 self._write_row()

@@ -2,11 +2,21 @@ format_version: 1
 seed: 0
 steps: 128
 minutes: null
+default_steps: 400000
 default_minutes: null
 device: cpu
 init: null
+experience: simulated
+bags: []
+bag_options:
+  namespace: null
+  remap: {}
+  joints: null
+  odometry: null
+  cmd_vel_timeout: 0.5
 stop_at_gate: true
-evaluate_every: 16000
+evaluate_from: 32000
+evaluate_every: 8000
 task:
   name: walk
   episode_seconds: 5.0
@@ -16,17 +26,19 @@ task:
   action_scale: 0.6
   action_response: 0.5
   joint_response: 0.02
+  mirror: true
   gait_frequency: 1.6
   command_seconds: 2.5
+  overreach: [1.27, 1.27, 1.27]
   stop_share: 0.12
   goal_distance: 3.0
   pace: 0.4
-  rewards: {track_speed: 3.0, track_turn: 2.5, catch_up: 3.5, carry: 2.0, reach: 1.5,
-    foot_lift: 3.0, foot_slip: -0.5, torque: -0.25, action_rate: -0.1, posture: -1.5,
-    wobble: -0.05, tilt: -20.0, strike: -0.5, fall: -5.0}
+  rewards: {track_speed: 3.0, track_turn: 2.5, carry: 2.0, reach: 1.5, foot_lift: 4.0,
+    foot_slip: -0.5, torque: -0.33, action_rate: -0.1, posture: -1.5, wobble: -0.05,
+    tilt: -20.0, strike: -0.5, fall: -5.0}
 algo:
   name: ppo
-  discount: 0.88
+  discount: 0.8
   team_reward: false
   averaging: 0.2
   actor:
@@ -38,7 +50,7 @@ algo:
     sees: own
     hidden: [8]
   head: compact
-  batch: 32
+  batch: 64
   gae_lambda: 0.9
   entropy: 0.01
   initial_std: 0.3
@@ -66,6 +78,8 @@ sim:
     start_heading: 0.0
     push_speed: 0.3
     push_interval: 4.0
+    dead_leg_share: 0.0
+  dead_legs: []
 robot:
   format_version: 1
   name: spider3
@@ -73,12 +87,15 @@ robot:
   xacro_args: {}
   feet: [leg1_foot, leg2_foot, leg3_foot]
   stand_pose: {}
+  rest_pose: {}
   servo: {format_version: 1, name: sts3215_12v, stall_torque: 2.94, rated_torque: 0.98,
     no_load_speed: 4.71, stiffness: 17.0, rotor_inertia: 0.028, friction: 0.06, backlash: 0.013,
-    encoder_counts: 4096, delay: 0.02}
+    encoder_counts: 4096, delay: 0.02, min_voltage: 10.0, mass: 0.055, stall_current: 2.7,
+    bus_time: 0.00014}
   control_period: 0.02
   noise: {joint_position: 0.002, joint_velocity: 0.15, orientation: 0.01, angular_velocity: 0.05}
   commands:
     forward: [-0.25, 0.3]
     left: [-0.2, 0.2]
     turn: [-0.8, 0.8]
+  safety: {timeout: 0.15, max_temperature: 65.0, max_tilt: 1.0, ramp_speed: 0.6}

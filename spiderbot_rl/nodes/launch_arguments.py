@@ -1,0 +1,56 @@
+"""The launches' arguments, in groups, each with its description."""
+
+HARDWARE_KINDS = ("feetech", "dynamixel", "pca9685", "ros2_control", "emulated")
+
+COMMON = {
+    "robot": "A bundled robot's name, or a robot's YAML file",
+    "seed": "Default: 0",
+    "gui": "true to show the simulator's own window",
+    "network": "true to let other machines see the nodes, as far as ROS is set to",
+    "namespace": "For the nodes and their topics. Default: none, unless another graph runs there",
+    "record": "true to write a bag. Default: true with `hardware` or with a `bag` to write",
+}
+RECORDING = {"bag": "A new folder for the recording. Default: one under bags/"}
+SIMULATED = {"sim": "Physics engine: mujoco (default), pybullet or gazebo"}
+HARDWARE = {
+    "hardware": f"The servos: {', '.join(HARDWARE_KINDS)}",
+    "calibration": "Default: the robot's file in ~/.config/spiderbot_rl/",
+    "port": "In place of the calibration's; with commas for several buses",
+    "imu": "The IMU's topic. Default: imu/data",
+    "shadow": "true to run everything but send the servos nothing",
+    "joints": "The joints of the ros2_control controller, in its order, with commas",
+    "protocol": "Of the emulated servos: feetech (default) or dynamixel",
+    "faults": "Of the emulated servos, as YAML, such as {corrupt: 0.01}",
+}
+PRACTISING = {
+    "odometry": "The Odometry topic that the reward rests on. Default: odom, the legs' own",
+    "part": "robot or learner, to run only that part on this computer. Default: both",
+}
+TRAINING = {
+    "task": "What to learn. Default: walk",
+    "algo": "The algorithm. Default: ppo",
+    "steps": "Stop by this total of steps",
+    "minutes": "Stop after this long",
+    "out": "A new folder for the run. Default: one under runs/",
+    "resume": "A run folder to go on with",
+    "init": "A run folder whose networks are to be fine-tuned",
+    "config": "A YAML file of settings to lay over the defaults",
+    "set": "KEY=VALUE settings, separated by spaces",
+    "device": "Where the networks learn: cpu or cuda",
+}
+DRIVING = {
+    "policy": "An .onnx file or a run folder. Default: the pretrained policy",
+    "stamped_cmd_vel": "true if cmd_vel is a TwistStamped",
+    "cmd_vel_timeout": "Seconds after which a command lapses. Default: 0.5",
+    "noise": "rad of exploration noise on the joint targets while it walks. Default: 0",
+}
+READING = {
+    "bag": "The recording to replay",
+    "rate": "Times the recorded speed. Default: 1",
+    "bag_namespace": "The robot's, in a bag of several",
+    "remap": "STANDARD:=RECORDED topic names, separated by spaces",
+    "joints": "The order of the bag's ros2_control command arrays, with commas",
+    "odometry": "The topic that the reward rests on. Default: ground_truth/odom, else odom",
+    "cmd_vel_timeout": DRIVING["cmd_vel_timeout"],
+}
+REPLAYING = {"policy": DRIVING["policy"], "learn": "true to feed a learner, and not a policy"}
