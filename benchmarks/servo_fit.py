@@ -54,7 +54,7 @@ def record(hidden: Path, bag: Path, seconds: float, noise: str) -> None:
         emulator.wait()
 
 
-def main(seconds: str = "60", noise: str = "0.05") -> None:
+def main(seconds: str = "40", noise: str = "0.05") -> None:
     stock = load_robot()
     servo = stock.servo.model_copy(update=HIDDEN)
     with tempfile.TemporaryDirectory() as name:

@@ -40,6 +40,8 @@ import pytest
         ("eval junk.onnx", "not an ONNX model"),
         ("eval --robot spider6", "made for robot 'spider8' and does not fit 'spider6'"),
         ("eval --delay-ms -1", "from 0 to 200"),
+        ("eval --dead-legs 8", "no leg 8"),
+        ("launch train_real", "Train in simulation first"),
         ("launch trainsim", "Did you mean 'train_sim'"),
         ("launch train_sim step:=1", "Did you mean 'steps'"),
         ("launch train_sim steps=1", "NAME:=VALUE"),
@@ -75,6 +77,7 @@ def test_doctor_passes_here(spiderbot):
 
 def test_doctor_names_the_interpreter_that_lacks_a_library(spiderbot, monkeypatch):
     monkeypatch.setitem(sys.modules, "tensorboard", None)
+    monkeypatch.setitem(sys.modules, "gz", None)  # slow to start, and beside the point
     result = spiderbot("doctor")
     assert result.status == 1
     assert re.search(f"FAIL +tensorboard.*{re.escape(sys.executable)} -m pip", result.out)

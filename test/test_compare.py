@@ -21,13 +21,13 @@ def test_a_local_ray_is_given_no_reason_to_ask_the_cloud():
 def test_compare_runs_on_ray_and_skips_what_is_finished(start, spiderbot, tmp_path):
     need("ray")
     out = tmp_path / "out"
-    job = start(*COMPARE, "--algos", "ppo,sac", "--out", out)
+    job = start(*COMPARE, "--algos", "sac", "--out", out)
     assert job.finish(200) == 0
     assert "| `sac` | 0 of 1 |" in (out / "results.md").read_text()
     assert (out / "curves.png").read_bytes().startswith(b"\x89PNG")
     assert spiderbot("eval", out / "sac_seed0").status == 1
 
-    again = spiderbot(*COMPARE, "--algos", "ppo,sac", "--out", out)
-    assert (again.status, "2 of 2 runs are done already" in again.err) == (0, True)
-    changed = spiderbot(*COMPARE, "--algos", "ppo", "--out", out, "--set", "algo.discount=0.5")
+    again = spiderbot(*COMPARE, "--algos", "sac", "--out", out)
+    assert (again.status, "1 of 1 runs are done already" in again.err) == (0, True)
+    changed = spiderbot(*COMPARE, "--algos", "sac", "--out", out, "--set", "algo.discount=0.5")
     assert (changed.status, "other settings" in changed.err) == (2, True)

@@ -101,12 +101,10 @@ def test_the_full_observation_holds_each_links_true_motion(robot):
 
 def test_discrete_actions_pick_evenly_spaced_levels(robot):
     interface = interface_for(robot, "task.actions=combinations")
-    wanted = interface.decide(
-        torch.tensor([0.0, 1, 2, 4]).expand(1, 8, 4), interface.initial_state(1)
-    )
+    state = interface.initial_state(1)._replace(side=torch.ones(1, 8))
+    wanted = interface.decide(torch.tensor([0.0, 1, 2, 4]).expand(1, 8, 4), state)
     assert wanted.wanted[0, :4].tolist() == [-1, -0.5, 0, 1]
     interface = interface_for(robot, "task.actions=single_joint")
-    state = interface.initial_state(1)
     for action in ([5.0, 40], [2.0, 10]):  # the other joints hold their last command
         state = interface.decide(torch.tensor([[action]]), state)
     assert state.wanted[0].tolist() == [0, 0, -0.5, 0, 0, 1] + [0] * 26

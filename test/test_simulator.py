@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from spiderbot_rl import Policy
 from spiderbot_rl.errors import RunError
 from spiderbot_rl.robot.description import Robot, SensorNoise
 from spiderbot_rl.sim.config import Randomisation, SimConfig
@@ -36,7 +35,12 @@ def test_each_randomised_value_changes_a_rollout(robot, name):
     if name == "start_heading":
         assert np.abs(shake(robot, start_heading=1)[0].truth.orientation[:, 2]).min() > 0.02
         return
-    changed = {"zero_error": 0.02, "push_speed": 0.5, "push_interval": 0.05}.get(name, (0.3, 0.4))
+    changed = {
+        "zero_error": 0.02,
+        "push_speed": 0.5,
+        "push_interval": 0.05,
+        "dead_leg_share": 1,
+    }.get(name, (0.3, 0.4))
     before, after = shake(robot, **base), shake(robot, **base | {name: changed})
     assert np.abs(after[-1].truth.joint_position - before[-1].truth.joint_position).max() > 1e-3
 
@@ -75,14 +79,3 @@ def test_a_diverged_simulation_is_reported(robot, tmp_path, monkeypatch):
     wild = with_servo(robot, stiffness=1e9, stall_torque=1e9, no_load_speed=1e12)
     with pytest.raises(RunError, match="diverged"):
         shake(wild)
-
-
-@pytest.mark.parametrize("dead", range(8))
-def test_with_any_one_leg_limp_the_pretrained_policy_keeps_70_percent_of_its_speed(robot, dead):
-    simulator, policy = SimulatedRobots(robot, SimConfig(dead_legs=(dead,)), 0), Policy()
-    frame, command = simulator.reset(np.arange(1)), {"command": [0.25, 0, 0]}
-    for _ in range(250):
-        frame = simulator.step(target := policy.step(frame.policy_inputs() | command))
-        assert not frame.truth.fallen
-    assert frame.truth.position[0, 0] > 0.7 * 0.25 * 5
-    assert np.abs(target - frame.truth.joint_position).argmax() // 4 == dead

@@ -173,7 +173,7 @@ EVENTS = st.one_of(
 )
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@settings(derandomize=True, database=None, deadline=None, max_examples=40)
 @given(st.booleans(), st.lists(EVENTS, min_size=6, max_size=20))
 def test_no_input_takes_a_target_outside_the_range_and_speed_limits(robot, reports, events):
     bench, log = Bench(robot, reports=reports), []

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from conftest import need
 
+from spiderbot_rl import Policy
+from spiderbot_rl.training.limp_trial import run_limp_trial
 from spiderbot_rl.training.walk_gate import COMMANDS, Trial, judge_walk
 
 TIME = np.arange(400)[:, None] * 0.02
@@ -60,6 +62,17 @@ def test_the_pretrained_policy_passes(spiderbot, engine, delay):
     assert report["forward_speed"] == pytest.approx(0.25, abs=0.05)
     assert 0 < report["worst_speed_error"] < 0.05
     assert 0 < report["worst_turn_error"] < 0.1
+
+
+def test_with_any_one_leg_limp_the_pretrained_policy_keeps_its_speed_and_its_feet(robot):
+    speed, falls = run_limp_trial(Policy(), robot, "mujoco", 0, None)
+    assert (70 <= speed.value < 100, falls.value) == (True, 0)
+
+
+def test_a_dead_leg_does_not_step(spiderbot):
+    report = json.loads(spiderbot("eval", "--json", "--dead-legs", "2").out)
+    failing = [check["name"] for check in report["checks"] if not check["passed"]]
+    assert ("slowest foot's lifts" in failing, report["falls"]) == (True, 0)
 
 
 def test_the_delay_flag_reaches_the_servos(spiderbot):

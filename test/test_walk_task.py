@@ -79,9 +79,8 @@ def test_an_action_moves_the_feet_alike_whichever_way_the_axes_point(robot):
     feet = []
     for each in (robot, Robot(robot.config, Urdf(flipped, "flipped"))):
         interface = Interface(each, resolve_config({}).task)
-        target, _ = interface.move(
-            interface.decide(torch.full((1, 8, 4), 0.5), interface.initial_state(1))
-        )
+        state = interface.initial_state(1)._replace(side=torch.ones(1, 8))
+        target, _ = interface.move(interface.decide(torch.full((1, 8, 4), 0.5), state))
         feet.append(each.foot_positions(target.numpy()))
     np.testing.assert_allclose(*feet, atol=1e-6)
 

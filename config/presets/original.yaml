@@ -20,6 +20,8 @@ task:
     # The default reward's other terms are off.
     progress: 0
     track_turn: 0
+    stroke: 0
+    foot_slip: 0
     carry: 0
     reach: 0
     foot_lift: 0

@@ -23,7 +23,7 @@ CURVES = {
     "goal": {
         "episode/distance": "furthest distance in an episode, m",
         "episode/mean_speed": "mean speed, m/s",
-        "episode/goal": "share of episodes that reach the goal",
+        "gate_passed": "success: share of the tries at the gate",
         "loss/critic": "critic's loss",
     },
     "walk": {
@@ -83,13 +83,15 @@ def _plot(runs: dict[str, list[Path]], curves: dict[str, str]) -> bytes:
             edges = np.linspace(0, longest + 0.01, BINS + 1)
             seeds = np.ma.stack([_binned(_log(folder, column), edges) for folder in folders])
             time, colour = (edges[1:] + edges[:-1]) / 2, colormaps["tab10"](number % 10)
+            logged = seeds.count(0) > 0  # the gate is tried less often than there are bins
+            time, seeds = time[logged], seeds[:, logged]
             axes.plot(time, seeds.mean(0), "-" if number < 10 else "--", color=colour, label=name)
             axes.fill_between(time, seeds.min(0), seeds.max(0), color=colour, alpha=0.15, lw=0)
         axes.set(xlabel="seconds of training", title=label)
         if column.startswith("loss"):
             axes.set_yscale("symlog", linthresh=1e-3)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right upper")
-    figure.suptitle("While exploring. Lines are means over the seeds, and bands their range.")
+    figure.suptitle("Distance and speed are while exploring. Lines are means over seeds, and bands their range.")
     file = io.BytesIO()
     figure.savefig(file, format="png", dpi=90)
     return file.getvalue()
