@@ -55,6 +55,14 @@ def suggest(name: str, known: Iterable[str]) -> str:
     return f"Choose from: {', '.join(choices)}."
 
 
+def check_ros_name(name: str, kind: str) -> str:
+    """A namespace or a topic. The middleware would refuse a bad one with a traceback."""
+    parts = name.strip("/").split("/") if name.strip("/") else []
+    if not all(part.isidentifier() and part.isascii() for part in parts):
+        raise InputError(f"'{name}' is not a ROS {kind}. Use letters, digits and underscores.")
+    return name
+
+
 def name_some(names: Iterable[str], most: int = 4) -> str:
     """A list short enough for a message: 'a, b, c, d and 28 more'."""
     listed = list(names)

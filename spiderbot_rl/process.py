@@ -11,6 +11,7 @@ from threading import Event
 
 CORES = "SPIDERBOT_CORES"  # limits the cores that a process uses
 LAUNCHED = "SPIDERBOT_LAUNCHED"  # set for a node that must not outlive the launch that started it
+SAVING_TIME = 30  # s that a node gets to save or to sit the robot down, before it is killed
 
 
 def as_typed(command: str) -> str:
@@ -29,12 +30,11 @@ def usable_cores() -> int:
 
 @contextmanager
 def stop_on_signal() -> Iterator[Event]:
-    """Turn Ctrl-C and SIGTERM into an event, so that work ends between steps, never inside one."""
-    stop = Event()
-    handlers = {
-        number: signal.signal(number, lambda *_: stop.set())
-        for number in (signal.SIGINT, signal.SIGTERM)
-    }
+    """Turn Ctrl-C and its like into an event, so that work ends between steps, never inside one."""
+    stop, numbers = Event(), [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # a dropped SSH session, without nohup
+        numbers.append(signal.SIGHUP)
+    handlers = {number: signal.signal(number, lambda *_: stop.set()) for number in numbers}
     try:
         yield stop
     finally:

@@ -42,6 +42,8 @@ import pytest
         ("eval --delay-ms -1", "from 0 to 200"),
         ("eval --dead-legs 8", "no leg 8"),
         ("launch train_real", "Train in simulation first"),
+        ("launch deploy hardware:=feetech imu:=my-imu", "not a ROS topic"),
+        ("compare --out junk.onnx/x", "Cannot create folders"),
         ("launch trainsim", "Did you mean 'train_sim'"),
         ("launch train_sim step:=1", "Did you mean 'steps'"),
         ("launch train_sim steps=1", "NAME:=VALUE"),

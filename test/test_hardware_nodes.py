@@ -63,7 +63,7 @@ def test_the_emulated_robot_stands_follows_cmd_vel_and_sits_at_ctrl_c(
     assert 11 < float(figures["voltage_v"]) < 13
     assert "libtorch" not in Path(f"/proc/{job.member('servo_node')}/maps").read_text()
 
-    job.signal(signal.SIGINT)
+    job.signal(signal.SIGINT if protocol == "feetech" else signal.SIGHUP)  # a dropped SSH session
     operator.wait(lambda: job.process.poll() is not None)
     assert (operator.modes[-2:], operator.height < STANDING) == (["sit", "limp"], True)
     assert (job.finish(), job.members()) == (130, {})

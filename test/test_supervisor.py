@@ -102,12 +102,14 @@ def lose_a_servo(bench):
 )
 def test_a_lost_input_holds_then_sits_and_does_not_walk_on_by_itself(walking, robot, spoil, words):
     spoil(walking)
-    np.testing.assert_array_equal(walking.run(0.18)[1], [STRIDE] * 9)
+    others = np.arange(32) != 6 if spoil is lose_a_servo else slice(None)
+    np.testing.assert_array_equal(walking.run(0.18)[1][:, others], [STRIDE[others]] * 9)
     assert walking.supervisor.mode == "sit"
     assert words in walking.supervisor.fault
     walking.target, walking.orientation, walking.feedback.position[:] = -STRIDE, LEVEL, 0.2
     kinds, targets = walking.run(3)
-    np.testing.assert_array_equal(targets[[10, -1]], [STRIDE, rest_pose(robot)])
+    expected = np.array([STRIDE, rest_pose(robot)])
+    np.testing.assert_array_equal(targets[[10, -1]][:, others], expected[:, others])
     assert (set(kinds), walking.supervisor.mode) == ({"write"}, "sit")
     assert [walking.supervisor.request(name) for name in ("stand", "walk")] == [None, None]
     np.testing.assert_array_equal(walking.run(2)[1][-1], -STRIDE)
@@ -129,6 +131,25 @@ def test_heat_low_voltage_and_ctrl_c_sit_and_then_relax(walking, robot, spoil, r
     assert "write" not in kinds[off:]
     assert walking.supervisor.at_rest
     assert refusal in walking.supervisor.request("stand")
+
+
+def test_a_servo_that_comes_back_gets_no_goal_until_it_is_engaged_where_it_lies(walking):
+    lose_a_servo(walking)
+    walking.run(0.3)
+    walking.feedback.position[6] = -0.7
+    assert np.isnan(walking.run(1)[1][:, 6]).all()
+    assert walking.supervisor.request("stand") is None
+    kinds, targets = walking.run(0.02)
+    assert (kinds, targets[0, 6]) == (["engage"], -0.7)
+
+
+def test_a_pwm_board_that_stops_answering_sits_the_robot(robot):
+    bench = Bench(robot, reports=False)
+    bench.supervisor.assume_walking()
+    for _ in range(10):
+        bench.supervisor.vitals.note_delivery(failed=True)
+        bench.run(0.02)
+    assert (bench.supervisor.mode, "PWM board" in bench.supervisor.fault) == ("sit", True)
 
 
 def test_one_wild_reading_and_a_few_lost_packets_are_no_fault(walking):
@@ -189,7 +210,7 @@ def test_no_input_takes_a_target_outside_the_range_and_speed_limits(robot, repor
         elif kind != "wait":
             setattr(bench, kind, np.resize(value, 32 if kind == "target" else 4))
         kinds, targets = bench.run(value if kind == "wait" else 0.06)
-        assert not reports or np.isfinite(targets[np.isin(kinds, ["engage", "write"])]).all()
+        assert not np.isinf(targets).any()
         log.append(targets)
         if "engage" in kinds:  # from limp, it starts wherever the joints are
             log.insert(-1, np.full((1, 32), np.nan))

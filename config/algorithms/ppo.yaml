@@ -1,6 +1,6 @@
 algo:
   name: ppo
-  actor: {layout: shared, hidden: [64, 64]}   # layout: shared by the legs, or whole_body
+  actor: {layout: shared, hidden: [64, 64]}   # layout: shared by the legs, separate or whole_body
   critic: {layout: shared, hidden: [64, 64]}
   batch: 512              # steps collected for each update, over all robots
   epochs: 3

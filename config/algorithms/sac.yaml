@@ -27,8 +27,9 @@ when:
       decision_period: 0.06
       joint_response: 0     # a replay holds too few seconds to learn what a slow average means
       overreach: [1.45, 1.4, 1.27]
+      stop_share: 0.12
       action_response: 0.3  # or the jerk of each decision overheats the servos
       action_scale: 0.7
-      rewards: {carry: 4.0, reach: 3.0, torque: -0.5}
+      rewards: {carry: 4.0, reach: 3.0, torque: -0.5, crouch: 0}
     algo: {discount: 0.6, actor_rate: 0.001, averaging: 0.01, target_entropy: 0, replay: {capacity: 200000},
            critic: {sees: own}}

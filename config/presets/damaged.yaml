@@ -1,5 +1,5 @@
 # Walk on with a leg limp. In half of the episodes, one leg's servos give no torque, and the run ends
-# only once the policy keeps 70% of its forward speed, without a fall, whichever leg that is.
+# only once the policy keeps 70% of the forward command, without a fall, whichever leg that is.
 sim: {randomisation: {dead_leg_share: 0.5}}
 task:
   overreach: [1.45, 1.4, 1.3]

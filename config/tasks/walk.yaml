@@ -1,7 +1,7 @@
 # Follow cmd_vel in every direction, and stop. Like any file given to --config, this is a part
 # of a run's settings, and --set changes any key: --set task.rewards.torque=-0.2
 default_steps: 400000     # where it gives up
-evaluate_from: 32000
+evaluate_from: 48000      # an earlier pass tends to stand unevenly in the other engines
 evaluate_every: 8000      # steps between tries at the gate
 
 task:
@@ -14,7 +14,7 @@ task:
   mirror: true            # a leg that is to go to its right sees and acts in a mirror
   gait_frequency: 1.6     # Hz of the clock that the legs see
   command_seconds: 2.5    # how long a command lasts, on average
-  stop_share: 0.12        # of the commands
+  stop_share: 0.18        # of the commands
   overreach: [1.27, 1.27, 1.27]  # the rewards aim at this times the command: a gait falls short
   rewards:                # weights of the terms in spiderbot_rl/tasks/rewards.py
     track_speed: 3.0
@@ -22,8 +22,9 @@ task:
     carry: 2.0
     reach: 1.5
     foot_lift: 4.0
+    crouch: -1.5
     foot_slip: -0.5
-    torque: -0.33
+    torque: -0.4
     action_rate: -0.1
     posture: -1.5
     wobble: -0.05

@@ -54,6 +54,10 @@ class Recording:
         self.topics = found = find_topics(bag, options)  # the bag's name for each standard one
         check_joints(bag, found[JOINT_STATES], robot)
         self.policy_info = first_identity(bag, found)
+        if (made := self.policy_info) and set(made.joint_names) != set(robot.joint_names):
+            raise InputError(
+                f"{bag.path} is of robot '{made.robot}', not '{robot.name}'. Name it with --robot."
+            )
         self.skipped: Counter[str] = Counter()
         self.pieces = self.rows = 0
 

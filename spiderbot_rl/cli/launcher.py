@@ -11,9 +11,7 @@ from threading import Event
 from spiderbot_rl.errors import INTERRUPTED, InputError, RunError
 from spiderbot_rl.nodes.graphs import NodeSpec
 from spiderbot_rl.nodes.launch_plan import Plan, parse_arguments, plan
-from spiderbot_rl.process import stop_on_signal
-
-SAVING_TIME = 30.0  # s that a node gets to save, before it is killed
+from spiderbot_rl.process import SAVING_TIME, stop_on_signal
 
 Children = dict[str, subprocess.Popen[bytes]]
 

@@ -22,7 +22,7 @@ from spiderbot_rl.cli.options import (
     Timeout,
     option,
 )
-from spiderbot_rl.errors import InputError, reporting_errors, suggest
+from spiderbot_rl.errors import InputError, check_ros_name, reporting_errors, suggest
 from spiderbot_rl.process import stop_on_signal, usable_cores
 from spiderbot_rl.robot.servo import MAX_DELAY
 
@@ -188,7 +188,7 @@ def request(
 
     if name not in REQUESTS:
         raise InputError(f"There is no request called '{name}'. {suggest(name, REQUESTS)}")
-    service = "/".join(["", *filter(None, namespace.split("/")), name])
+    service = "/".join(["", *filter(None, check_ros_name(namespace, "namespace").split("/")), name])
     os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
     with stop_on_signal() as stop, open_shell("operator", stop) as shell:
         granted, answer = ask(shell, service)

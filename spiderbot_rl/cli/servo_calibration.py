@@ -33,7 +33,7 @@ def calibrate_robot(setup: Setup, chosen: Sequence[str], imu: str | None) -> Non
     if lack := setup.calibration.lacks(setup.robot):
         print(lack)
     elif setup.calibration.imu_rpy is None:
-        print("Next, the IMU's tilt test: `spiderbot servos calibrate --imu /imu/data`.")
+        print("Next, the IMU's tilt test: `spiderbot servos calibrate --imu imu/sensor`.")
 
 
 def _test_tilts(setup: Setup, orientation: Callable[[], np.ndarray]) -> None:

@@ -27,7 +27,7 @@ MAX_OUT_OF_RANGE = 0.15  # rad: a joint found further beyond its limits is badly
 
 class Order(NamedTuple):
     kind: Literal["nothing", "engage", "write", "relax"]
-    target: np.ndarray  # (J,) rad; NaN for a joint that is to have no torque
+    target: np.ndarray  # (J,) rad; NaN for a joint that is to be sent nothing
 
 
 class Supervisor:
@@ -46,6 +46,8 @@ class Supervisor:
         self._then: Mode | None = None  # what follows once the ramp arrives
         self._engaged = self._leaving = False
         self._relaxes_owed = 0
+        # Servos that were lost get no goals until `stand`, or one whose power came back would snap.
+        self._dropped = np.zeros(len(robot.joint_names), bool)
 
     def assume_walking(self) -> None:
         """For a simulated robot, which starts on its feet. It stands until targets come."""
@@ -75,8 +77,10 @@ class Supervisor:
             if self.mode not in ("limp", "sit"):
                 self._enter("sit")
         elif name == "stand":
-            if self.mode == "limp" and self._reports:
-                self._target = self.vitals.latest.position.clip(*self._limits)
+            if (unknown := self._dropped | (self.mode == "limp" and self._reports)).any():
+                pose = self.vitals.latest.position.clip(*self._limits)
+                self._target = np.where(unknown, pose, self._target)
+                self._engaged, self._dropped[:] = False, False
             self._enter("stand")
         elif self.mode == "stand":
             self._then = "walk"
@@ -104,7 +108,8 @@ class Supervisor:
             owed, self._relaxes_owed = self._relaxes_owed, max(self._relaxes_owed - 1, 0)
             return Order("relax" if owed or self.mode == "estop" else "nothing", self._off)
         first, self._engaged = not self._engaged, True
-        return Order("engage" if first else "write", self._target)
+        self._dropped |= self.vitals.lost
+        return Order("engage" if first else "write", np.where(self._dropped, np.nan, self._target))
 
     @property
     def _limits(self) -> tuple[np.ndarray, np.ndarray]:
@@ -191,6 +196,7 @@ class Supervisor:
     def _relax(self, mode: Mode, fault: str | None) -> None:
         self._enter(mode, fault)
         self._target, self._engaged, self._relaxes_owed = self._off, False, RELAX_REPEATS
+        self._dropped[:] = False
 
     def _enter(self, mode: Mode, fault: str | None = None, then: Mode | None = None) -> None:
         self.mode, self.fault, self._then = mode, fault, then

@@ -37,6 +37,7 @@ class Vitals:
         self.latest = Feedback.silent(joints)  # each value as it was last heard
         self.tipped = False
         self._now, self._imu_at, self._heard_at = 0.0, -math.inf, np.full(joints, -math.inf)
+        self._failing_since = math.inf
         self._hot, self._weak = Alarm(joints, COOLING), Alarm(joints, RECOVERY)
 
     def feel(self, now: float, orientation: np.ndarray) -> None:
@@ -52,6 +53,10 @@ class Vitals:
         self._heard_at[np.isfinite(feedback.position)] = now
         self._hot.update(now, feedback.temperature - self._limits.max_temperature)
         self._weak.update(now, (self._robot.servo.min_voltage or 0) - feedback.voltage)
+
+    def note_delivery(self, failed: bool) -> None:
+        """For servos that cannot be read: whether their board refused this cycle's goals."""
+        self._failing_since = min(self._failing_since, self._now) if failed else math.inf
 
     @property
     def lost(self) -> np.ndarray:
@@ -71,6 +76,8 @@ class Vitals:
         """Which sensors have fallen silent, if any have."""
         if self.lost.any():
             return f"No answer from {self._names(self.lost)}. Check the power and the cables"
+        if self._now - self._failing_since > self._limits.timeout:
+            return "A PWM board does not answer. Check its wires and its logic supply"
         if self._now - self._imu_at > self._limits.timeout:
             return "No fresh orientation from the IMU. Check its driver, and its rate"
         return None

@@ -43,14 +43,17 @@ class SerialServos:
         self._armed = np.zeros(self._count, bool)
         self._lapsed = np.zeros(self._count, bool)  # out of touch, so its watchdog may have tripped
         self._heard_at = np.zeros(self._count)
+        self._unconfigured = False  # some servos had no power when their turn came
 
     def configure(self) -> None:
         """Store the settings that the loop needs, in limp servos that lack them."""
         brand = self._brand
         mode = np.where(self._encoders.wraps, brand.multi_turn_mode or 0, brand.position_mode)
+        self._unconfigured = False
         for register, values in (brand.return_delay, 0 * mode), (brand.mode, mode):
             for bus, wanted in self._by_bus(values):
                 found = bus.read_numbers(register, list(wanted))
+                self._unconfigured |= len(found) < len(wanted)
                 wrong = [servo for servo, value in found.items() if value != wanted[servo]]
                 torque = bus.read_numbers(brand.torque, wrong)
                 bus.store(register, {servo: wanted[servo] for servo in torque if not torque[servo]})
@@ -73,6 +76,8 @@ class SerialServos:
 
     def engage(self, target: np.ndarray) -> None:
         brand = self._brand
+        if self._unconfigured:
+            self.configure()
         if self._encoders.wraps.any():
             self.read()  # a servo that lost its power may count in another turn now
         goal = self._encoders.to_counts(target)

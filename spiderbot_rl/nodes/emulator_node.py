@@ -10,12 +10,12 @@ from pydantic import NonNegativeInt
 from sensor_msgs.msg import Imu, JointState
 from std_msgs.msg import String
 
-from spiderbot_rl.control.pairing import load_pair
+from spiderbot_rl.control.pairing import find_robot
 from spiderbot_rl.errors import InputError
 from spiderbot_rl.files import user_path
 from spiderbot_rl.nodes.messages import imu_message, joint_state, odometry_message
 from spiderbot_rl.nodes.shell import RELIABLE, Shell
-from spiderbot_rl.robot.description import DEFAULT_ROBOT, Robot, load_robot
+from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.settings import Settings, parse_yaml, validate
 from spiderbot_rl.sim.emulation.faults import Faults
 from spiderbot_rl.sim.emulation.port import offering
@@ -112,10 +112,7 @@ class Emulator:
 
 def serve(shell: Shell) -> int:
     given = shell.parameters(Parameters)
-    if given.policy:
-        _, robot = load_pair(given.policy, given.robot)
-    else:
-        robot = load_robot(given.robot or DEFAULT_ROBOT)
+    robot = find_robot(given.robot, given.policy)
     link = user_path(given.port).absolute()
     with closing(EmulatedRobot(robot, given.protocol, given.seed, given.gui)) as emulated:
         emulator = Emulator(shell, robot, emulated)

@@ -174,7 +174,8 @@ def _recorded(nodes: Callable[[Arguments], list[NodeSpec]], arguments: Arguments
     graph = nodes(arguments)
     shared = {key: value for node in graph for key, value in node.parameters.items()}
     folder = None if "bag" in shared else arguments.get("bag")  # or else it is being read
-    if not switch(arguments, "record", default=bool(folder or shared.get("hardware"))):
+    obeyed = shared.get("hardware") and not switch(arguments, "shadow")
+    if not switch(arguments, "record", default=bool(folder or obeyed)):
         return graph
     shared.setdefault("policy", arguments.get("resume") or arguments.get("init") or "")
     wanted = ("robot", "policy", "joints", "odometry", "stamped_cmd_vel")

@@ -10,7 +10,7 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Imu
 
 from spiderbot_rl.errors import InputError
-from spiderbot_rl.nodes.messages import get_vector
+from spiderbot_rl.nodes.messages import read_imu
 from spiderbot_rl.nodes.shell import open_shell
 
 SETTLE = 0.3  # s in which messages that queued up during a prompt are thrown away
@@ -35,13 +35,11 @@ def listen_to_imu(topic: str) -> Iterator[Callable[[], np.ndarray]]:
                     f"No sensor_msgs/Imu came on {topic} in {TIMEOUT:.0f} s. "
                     "Start the IMU's driver, in the same ROS_DOMAIN_ID."
                 )
-            quaternion = get_vector(heard[-1].orientation, "xyzw")
-            length = np.linalg.norm(quaternion)
-            if heard[-1].orientation_covariance[0] == -1 or not 0.9 < length < 1.1:
+            if (felt := read_imu(heard[-1])) is None:
                 raise InputError(
                     f"{topic} carries no orientation. "
                     "Pass it through a filter, such as imu_filter_madgwick, and name its output."
                 )
-            return quaternion / length
+            return felt[0]
 
         yield orientation

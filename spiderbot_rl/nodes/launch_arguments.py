@@ -1,6 +1,9 @@
 """The launches' arguments, in groups, each with its description."""
 
-HARDWARE_KINDS = ("feetech", "dynamixel", "pca9685", "ros2_control", "emulated")
+from typing import Literal, get_args
+
+Hardware = Literal["feetech", "dynamixel", "pca9685", "ros2_control", "emulated"]
+HARDWARE_KINDS = get_args(Hardware)
 
 COMMON = {
     "robot": "A bundled robot's name, or a robot's YAML file",

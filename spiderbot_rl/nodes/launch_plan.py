@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from spiderbot_rl.errors import InputError, suggest
+from spiderbot_rl.errors import InputError, check_ros_name, suggest
 from spiderbot_rl.nodes.graphs import GRAPHS, Arguments, NodeSpec, switch
 from spiderbot_rl.process import LAUNCHED
 
@@ -36,7 +36,11 @@ def parse_arguments(name: str, words: list[str]) -> dict[str, str]:
 
 def plan(name: str, arguments: Arguments) -> Plan:
     nodes = GRAPHS[name].nodes(arguments)
-    namespace = _claim_namespace(arguments.get("namespace", "").strip("/"))
+    for topic in ("imu", "odometry"):
+        check_ros_name(arguments.get(topic, ""), "topic")
+    physical = any(node.executable == "servo_node" for node in nodes)
+    physical &= arguments.get("hardware") != "emulated"
+    namespace = _claim_namespace(arguments.get("namespace", "").strip("/"), physical)
     environment = {"PYTHONUNBUFFERED": "1", LAUNCHED: "1"}
     # A sourced Jazzy discovers across the subnet, where two people's simulations would mix.
     # SYSTEM_DEFAULT means that the user has set the middleware up, which is not to be undone.
@@ -47,14 +51,12 @@ def plan(name: str, arguments: Arguments) -> Plan:
     return Plan(nodes, f"/{namespace}", remappings, environment)
 
 
-def _claim_namespace(wanted: str) -> str:
+def _claim_namespace(wanted: str, physical: bool) -> str:
     """Keep this machine's graphs apart: the second in a ROS domain moves to /run2, and so on."""
-    if wanted and not all(part.isidentifier() and part.isascii() for part in wanted.split("/")):
-        raise InputError(f"'{wanted}' is not a ROS namespace. Use letters, digits and underscores.")
-    if _lock(wanted):
+    if _lock(check_ros_name(wanted, "namespace")):
         return wanted
-    if wanted:
-        raise InputError(f"Another launch is running in /{wanted}. Choose another namespace.")
+    if wanted or physical:  # or an emergency stop would go to the other launch
+        raise InputError(f"Another launch is running in /{wanted}. Stop it, or give a namespace.")
     namespace = next(name for n in count(2) if _lock(name := f"run{n}"))
     print(f"Another launch is running here, so this one is in /{namespace}", file=sys.stderr)
     return namespace

@@ -13,6 +13,8 @@ from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.robot.rotations import multiply, quaternion_to_matrix, rpy_to_quaternion
 from spiderbot_rl.topic_names import IMU
 
+NEARLY_LEVEL = 0.05  # rad of mounting that a policy can do without
+
 
 class MountedImu:
     """It republishes on imu/data, by this computer's clock, unless that is the topic itself."""
@@ -32,7 +34,7 @@ class MountedImu:
         self._publisher = None
         if node.resolve_topic_name(topic) != node.resolve_topic_name(IMU):
             self._publisher = node.create_publisher(Imu, IMU, RELIABLE)
-        elif any(rpy):
+        elif max(map(abs, rpy)) > NEARLY_LEVEL:
             raise InputError(
                 f"The IMU is mounted at an angle, and {IMU} must be in the body's frame. "
                 "Remap its driver to another topic, and name that as imu:=TOPIC."

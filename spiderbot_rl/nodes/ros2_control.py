@@ -27,7 +27,7 @@ class Ros2Control:
             odd = sorted(set(order) ^ set(robot.joint_names)) or ["a repeated name"]
             raise InputError(f"`joints` must list each joint once. Check {name_some(odd)}.")
         self._order = [self._index[name] for name in order]
-        self._heard = Feedback.silent(len(order))
+        self._heard, self._goal = Feedback.silent(len(order)), robot.stand_pose
         node = shell.node
         self._publisher = node.create_publisher(Float64MultiArray, COMMANDS, RELIABLE)
         node.create_subscription(JointState, JOINT_STATES, self._keep, qos_profile_sensor_data)
@@ -37,7 +37,8 @@ class Ros2Control:
         return heard
 
     def write(self, target: np.ndarray) -> None:
-        self._publisher.publish(Float64MultiArray(data=array("d", target[self._order])))
+        self._goal = np.where(np.isnan(target), self._goal, target)  # it takes all or none
+        self._publisher.publish(Float64MultiArray(data=array("d", self._goal[self._order])))
 
     def engage(self, target: np.ndarray) -> None:
         self.write(target)

@@ -15,8 +15,7 @@ from spiderbot_rl.errors import RunError
 from spiderbot_rl.files import PACKAGE
 from spiderbot_rl.nodes.graphs import GRAPHS, NodeSpec
 from spiderbot_rl.nodes.launch_plan import parse_arguments, plan
-
-SAVING_TIME = "30"  # s that a node gets to save after Ctrl-C, before launch escalates
+from spiderbot_rl.process import SAVING_TIME
 
 
 def describe(name: str) -> LaunchDescription:
@@ -41,7 +40,7 @@ def _nodes(name: str, context: LaunchContext) -> list[Node]:
             remappings=graph.remappings,
             additional_env=graph.environment,
             output="screen",
-            sigterm_timeout=SAVING_TIME,
+            sigterm_timeout=str(SAVING_TIME),
             on_exit=partial(_on_exit, node, node is graph.nodes[0]),
         )
         for node in graph.nodes

@@ -3,7 +3,7 @@
 import gc
 import time
 from contextlib import closing
-from typing import Literal, NoReturn
+from typing import NoReturn
 
 import numpy as np
 from sensor_msgs.msg import JointState
@@ -15,6 +15,7 @@ from spiderbot_rl.errors import InputError
 from spiderbot_rl.hardware.calibration import Calibration, calibration_path, read_calibration
 from spiderbot_rl.hardware.protocol import Servos
 from spiderbot_rl.hardware.servos import open_servos
+from spiderbot_rl.nodes.launch_arguments import Hardware
 from spiderbot_rl.nodes.messages import joint_state
 from spiderbot_rl.nodes.mounted_imu import MountedImu
 from spiderbot_rl.nodes.ros2_control import Ros2Control
@@ -29,7 +30,7 @@ LEVEL = (0.0, 0.0, 0.0)
 
 class Parameters(Settings):
     # Default: what the calibration says. With `emulated`, it waits for the emulator's port.
-    hardware: Literal["feetech", "dynamixel", "pca9685", "ros2_control", "emulated"] | None = None
+    hardware: Hardware | None = None
     robot: str | None = None
     policy: str | None = None  # without `robot`, the robot that this policy is for
     calibration: str | None = None
@@ -90,11 +91,14 @@ class ServoLoop:
         servos, stamp = self._servos, self._shell.node.get_clock().now().nanoseconds
         self._supervision.set_time(now, stamp)
         kind, target = self._supervisor.tick(now, servos.read())
+        errors = servos.errors
         if not self._shadow:
             if kind == "relax":
                 servos.relax()
             elif kind != "nothing":
                 (servos.engage if kind == "engage" else servos.write)(target)
+        if not servos.reports:
+            self._supervisor.vitals.note_delivery(failed=servos.errors > errors)
         self._publish(stamp, target)
         self._supervision.report()
 
@@ -158,6 +162,8 @@ def serve(shell: Shell) -> int:
     calibration = _find_calibration(shell, robot, given)
     if isinstance(calibration, str):
         _refuse_torque(shell, robot, calibration)
+    if calibration.imu_rpy is None:
+        shell.warn("The IMU is taken to lie as the body does. Check that with the tilt test")
     servos: Servos
     if calibration.hardware == "ros2_control":
         servos = Ros2Control(shell, robot, given.joints)

@@ -80,6 +80,16 @@ def foot_lift(now: Moment) -> np.ndarray:
 
 
 @term
+def crouch(now: Moment) -> np.ndarray:
+    """How far a leg, on its turn to stand, is from its standing height: squared, in foot lifts.
+
+    Without it the body can sink, too slowly for a short horizon to notice, until it touches.
+    """
+    rise = (now.after.feet - now.robot.legs.feet)[..., 2] / (FOOT_LIFT * now.robot.scale)
+    return (now.swing <= 0) * np.square(rise)
+
+
+@term
 def foot_slip(now: Moment) -> np.ndarray:
     speed = now.foot_speed(now.truth.linear_velocity, now.truth.angular_velocity[:, 2:])
     return now.truth.foot_contact * speed / now.robot.scale

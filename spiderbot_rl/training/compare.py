@@ -36,6 +36,9 @@ class Entry(NamedTuple):
 
 def plan_runs(user: Tree, algorithms: list[str], seeds: list[int], out: Path) -> list[Entry]:
     """Every run's settings are checked before any starts."""
+    nearest = next(path for path in (out, *out.absolute().parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"Cannot create folders in {out}. Choose another --out.")
     entries = []
     for name in dict.fromkeys(algorithms):
         for seed in dict.fromkeys(seeds):

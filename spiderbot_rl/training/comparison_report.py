@@ -91,7 +91,9 @@ def _plot(runs: dict[str, list[Path]], curves: dict[str, str]) -> bytes:
         if column.startswith("loss"):
             axes.set_yscale("symlog", linthresh=1e-3)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside right upper")
-    figure.suptitle("Distance and speed are while exploring. Lines are means over seeds, and bands their range.")
+    figure.suptitle(
+        "Distance and speed are while exploring. Lines are means over seeds, and bands their range."
+    )
     file = io.BytesIO()
     figure.savefig(file, format="png", dpi=90)
     return file.getvalue()

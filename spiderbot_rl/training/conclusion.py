@@ -7,7 +7,7 @@ from threading import Event
 from rich.console import Console
 
 from spiderbot_rl.control.policy import Policy
-from spiderbot_rl.errors import INTERRUPTED
+from spiderbot_rl.errors import INTERRUPTED, InputError
 from spiderbot_rl.process import as_typed
 from spiderbot_rl.training.evaluation import Judge, Standing
 from spiderbot_rl.training.learner import Learner
@@ -35,7 +35,10 @@ def conclude(learner: Learner, stop: Event) -> int:
     card = learner.best.card if learner.best else judge.evaluate(Policy(run.policy))
     Console().print(card.table())
     if run.recorder.exists():
-        _compare(card, judge.evaluate(Policy(run.recorder)))
+        try:
+            _compare(card, judge.evaluate(Policy(run.recorder)))
+        except InputError as error:
+            print(f"There is no comparison with the policy that made the recording. {error}")
     elif config.bags:
         print("The bags do not hold the policy that made them. Compare with `spiderbot eval`.")
     print(f"{learner.steps:,} steps in {learner.seconds:.0f} s. The policy is {run.policy}")

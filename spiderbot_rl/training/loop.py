@@ -67,6 +67,8 @@ class TrainingLoop:
                 self._write_row()
             if now - saved >= CHECKPOINT_INTERVAL:
                 learner.save()
+                if not gated:
+                    learner.export_best()
                 saved = now
 
     def _budget_spent(self) -> bool:

@@ -11,6 +11,7 @@ from spiderbot_rl.errors import InputError
 from spiderbot_rl.files import user_path
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.tasks.protocol import EPISODE_COLUMNS, Step
+from spiderbot_rl.topic_names import ODOMETRY
 from spiderbot_rl.training.config import RunConfig
 from spiderbot_rl.training.experience import Lesson
 from spiderbot_rl.training.transitions import Episode, Rebuilder
@@ -59,8 +60,8 @@ def read_bags(config: RunConfig, robot: Robot, say: Callable[[str], None]) -> Da
         say(recording.report())
         if (unused := recording.rows - recording.pieces - ticks) > 0:
             say(f"Left out {unused:,} rows that follow a fall or another ending of an episode.")
-        if recording.odometry_topic != "ground_truth/odom" and not config.bag_options.odometry:
-            say("Its rewards may rest on leg odometry, which mistakes slipping for progress.")
+        if ODOMETRY not in recording.topics:
+            say("Its rewards rest on leg odometry, which mistakes slipping for progress.")
         recorder = recording.policy or recorder
     if total < (least := max(LEAST, config.sim.robots)):
         raise InputError(f"The bags hold {total} transitions, under {least}. Record for longer.")
