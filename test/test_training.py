@@ -49,6 +49,16 @@ def test_the_default_training_learns_to_walk_and_stops_there(spiderbot, tmp_path
     assert latest(tmp_path / "run")["steps"] == steps + 256
 
 
+def test_four_legs_get_a_quicker_gait_unless_the_user_says_otherwise():
+    def frequency(robot, *assignments):
+        return resolve_config(
+            user_settings({"robot": robot}, None, assignments)
+        ).task.gait_frequency
+
+    assert frequency("spider4") > frequency("spider6")
+    assert frequency("spider4", "task.gait_frequency=1") == 1
+
+
 def test_a_run_logs_to_csv_and_tensorboard(short_run):
     events = EventAccumulator(str(short_run / "tensorboard")).Reload()
     assert [event.step for event in events.Scalars("speed_error")] == logged_steps(short_run)

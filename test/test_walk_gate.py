@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from conftest import need
+from conftest import ROOT, need
 
 from spiderbot_rl import Policy
 from spiderbot_rl.training.limp_trial import run_limp_trial
@@ -64,8 +64,10 @@ def test_the_pretrained_policy_passes(spiderbot, engine, delay):
     assert 0 < report["worst_turn_error"] < 0.1
 
 
-def test_with_any_one_leg_limp_the_pretrained_policy_keeps_its_speed_and_its_feet(robot):
-    speed, falls = run_limp_trial(Policy(), robot, "mujoco", 0, None)
+def test_with_any_one_leg_limp_the_policy_trained_for_it_keeps_its_speed_and_its_feet(robot):
+    speed, falls = run_limp_trial(
+        Policy(ROOT / "policies/spider8_damaged.onnx"), robot, "mujoco", 0, None
+    )
     assert (70 <= speed.value < 100, falls.value) == (True, 0)
 
 

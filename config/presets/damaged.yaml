@@ -2,5 +2,5 @@
 # only once the policy keeps 70% of the forward command, without a fall, whichever leg that is.
 sim: {randomisation: {dead_leg_share: 0.5}}
 task:
-  overreach: [1.45, 1.4, 1.3]
-  rewards: {fall: -30, posture: -3}   # a crouch would lay the limp leg on the ground
+  overreach: [1.5, 1.4, 1.3]
+  rewards: {fall: -30, torque: -0.25}

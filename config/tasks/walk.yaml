@@ -46,3 +46,7 @@ sim:
     zero_error: 0.01      # rad
     push_speed: 0.3       # m/s
     push_interval: 4      # s
+
+when:
+  few_legs:               # with two feet down the body rocks, so it steps sooner and minds lifts more
+    task: {gait_frequency: 2.2, rewards: {foot_lift: 6.0, torque: -0.25}}

@@ -42,6 +42,7 @@ from spiderbot_rl.sim.config import SimConfig
 from spiderbot_rl.sim.engines import DEFAULT_ENGINE, find_engine, robots_at_once
 from spiderbot_rl.tasks.config import TaskConfig
 
+FEW_LEGS = 4  # with so many or fewer, half of them cannot hold the body steady
 # Each of these flags is short for one key. So is the same word in a file: `algo: ppo`.
 SHORT_FORMS = {"task": "name", "algo": "name", "sim": "engine"}
 RESUME_MAY_CHANGE = (
@@ -152,6 +153,12 @@ def resolve_config(user: Tree, start: RunConfig | None = None) -> RunConfig:
         inherited.pop("robot", None)
     if not _has_whole_robot(merge(inherited, user)):
         inherited["robot"] = read_robot_file(DEFAULT_ROBOT)
+    feet, for_few = (
+        merge(inherited, user)["robot"]["feet"],
+        task.pop("when", {}).get("few_legs", {}),
+    )
+    if isinstance(feet, list | tuple) and len(feet) <= FEW_LEGS:
+        task = merge(task, for_few)
     # The engine decides how best to learn, but what is learned is the starting run's.
     defaults = merge(task, algo, {"algo": inherited.pop("algo", {})}, robots, for_engine)
     if ALGORITHMS[chosen["algo"]["name"]].offline:
