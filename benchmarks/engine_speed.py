@@ -27,9 +27,9 @@ def steps_per_second(engine: str, robots: int) -> float:
 
 
 def main() -> None:
-    print_header("engine", "steps/s, one robot", "steps/s, as in training")
+    print_header("engine", "steps/s, one robot", "steps/s, several robots")
     for engine in ENGINES:
-        many = robots_at_once(engine, 64)
+        many = robots_at_once(engine, 128)
         alone, together = (steps_per_second(engine, robots) for robots in (1, many))
         print_row(engine, f"{alone:,.0f}", f"{together:,.0f} with {many} robots")
 

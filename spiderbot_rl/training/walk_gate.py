@@ -100,7 +100,9 @@ def judge_walk(robot: Robot, commands: np.ndarray, trials: list[Trial]) -> Score
 
     # The margins are widest on the figures that differ most between engines.
     checks = (
-        Check("worst speed error", speed_error, "at most", SPEED_TOLERANCE * robot.scale, "m/s"),
+        Check(
+            "worst speed error", speed_error, "at most", SPEED_TOLERANCE * robot.scale, "m/s", 0.75
+        ),
         Check("worst turn error", turn_error, "at most", TURN_TOLERANCE, "rad/s", 0.85),
         Check("falls", falls, "at most", 0),
         Check("leg strikes", strikes, "at most", 0),
@@ -108,7 +110,7 @@ def judge_walk(robot: Robot, commands: np.ndarray, trials: list[Trial]) -> Score
         Check("slowest foot's lifts", min(rates), "at least", STEP_RATES[0], "/s"),
         Check("fastest foot's lifts", max(rates), "at most", STEP_RATES[1], "/s"),
         Check("highest foot on stop", 1e3 * stop_lift, "at most", 1e3 * FOOT_DOWN, "mm"),
-        Check("worst RMS torque", torque, "at most", robot.servo.continuous_torque, "N m", 0.84),
+        Check("worst RMS torque", torque, "at most", robot.servo.continuous_torque, "N m", 0.78),
     )
     figures = {
         "falls": falls,
