@@ -26,7 +26,7 @@ from spiderbot_rl.nodes.service_call import ask
 from spiderbot_rl.nodes.shell import LATCHED, RELIABLE
 from spiderbot_rl.sim.emulation.bus import running_bus
 
-STANDING = 0.1  # m
+STANDING = 0.075  # m: about halfway between lying down and the standing pose
 
 
 @pytest.fixture

@@ -199,9 +199,8 @@ def test_two_launches_keep_apart_and_neither_outlives_a_kill(start, shell):
     second = start("launch", "deploy")
     clock = listen(shell, Clock, "/run2/clock")
     assert shell.spin_until(lambda: there and clock, 60)
-    assert [shell.node.count_publishers(t) for t in ("/joint_states", "/clock", "/run2/clock")] == [
-        1
-    ] * 3
+    topics = ("/joint_states", "/clock", "/run2/clock")  # the graph can lag behind the messages
+    assert shell.spin_until(lambda: all(shell.node.count_publishers(t) == 1 for t in topics), 60)
 
     os.kill(first.member("policy_node"), signal.SIGKILL)
     assert (first.finish(), first.members()) == (1, {})

@@ -92,7 +92,9 @@ def test_the_pilot_ticks_at_the_policys_rate_under_faster_sensors(rate):
 def test_the_pilot_stands_once_the_command_lapses_or_is_not_finite(command):
     pilot = Pilot(Policy(), 0.5)
     assert np.ptp(fly(pilot, np.arange(50) * 0.02, (0.2, 0, 0))[-30:], axis=0).max() > 0.2
-    assert np.ptp(fly(pilot, np.arange(50, 150) * 0.02, command)[-30:], axis=0).max() < 0.03
+    # These joints never follow, so the targets creep. A stride moves them ten times as fast.
+    targets = fly(pilot, np.arange(50, 150) * 0.02, command)[-30:]
+    assert np.abs(np.diff(targets, axis=0)).max() < 0.004
 
 
 def test_the_pilot_is_silent_without_a_fresh_imu_and_starts_anew_when_time_jumps_back():
