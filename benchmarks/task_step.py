@@ -18,7 +18,7 @@ from spiderbot_rl.sim.simulator import SimulatedRobots
 from spiderbot_rl.tasks.env import TaskEnv
 from spiderbot_rl.training.config import resolve_config
 
-STEPS = 150
+STEPS = 100
 
 
 def measure(robots: int) -> tuple[float, float, float]:
@@ -31,6 +31,9 @@ def measure(robots: int) -> tuple[float, float, float]:
     env.reset()
 
     model, whole = build_model(robot, MAX_PHYSICS_STEP), mujoco.mjtState.mjSTATE_FULLPHYSICS
+    servo = robot.servo  # the engine sets these for each robot at its reset
+    model.dof_armature[6:], model.dof_damping[6:] = servo.rotor_inertia, servo.damping
+    model.dof_frictionloss[6:] = servo.friction
     data = [mujoco.MjData(model) for _ in range(usable_cores())]
     data[0].qpos[2], state = robot.stand_height, np.zeros(mujoco.mj_stateSize(model, whole))
     mujoco.mj_getState(model, data[0], state, whole)
