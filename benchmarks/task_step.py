@@ -18,7 +18,7 @@ from spiderbot_rl.sim.simulator import SimulatedRobots
 from spiderbot_rl.tasks.env import TaskEnv
 from spiderbot_rl.training.config import resolve_config
 
-STEPS = 100
+STEPS = 250  # an episode
 
 
 def measure(robots: int) -> tuple[float, float, float]:

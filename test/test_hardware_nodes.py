@@ -38,6 +38,7 @@ def patient(tmp_path):
     return file
 
 
+@pytest.mark.real_time
 @pytest.mark.parametrize("protocol", ["feetech", "dynamixel"])
 def test_the_emulated_robot_stands_follows_cmd_vel_and_sits_at_ctrl_c(
     start, shell, patient, protocol
@@ -69,6 +70,7 @@ def test_the_emulated_robot_stands_follows_cmd_vel_and_sits_at_ctrl_c(
     assert (job.finish(), job.members()) == (130, {})
 
 
+@pytest.mark.real_time
 def test_faults_reach_the_legs(start, shell, patient, tmp_path):
     given = {"port": tmp_path / "bus", "robot": patient}
     servo_options = parameters(hardware="emulated", imu="imu/sensor", **given)
@@ -210,6 +212,7 @@ def test_a_policy_that_needs_encoders_is_refused_on_pwm_servos(spiderbot):
     assert (status, "needs joint_position" in error, "no_feedback" in error) == (2, True, True)
 
 
+@pytest.mark.real_time
 def test_the_robot_practises_without_torch_and_waits_for_the_operator(
     start, shell, short_run, patient, tmp_path
 ):

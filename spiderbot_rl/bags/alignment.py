@@ -6,11 +6,11 @@ import numpy as np
 
 from spiderbot_rl.bags.decoding import Sample
 from spiderbot_rl.bags.windows import MARGIN, Window
-from spiderbot_rl.robot.readings import Stretch
+from spiderbot_rl.robot.readings import STALE_ODOMETRY, Stretch
 
 SAME_TIME = 1e-6  # s; a float holds today's date to a quarter of that
 BRIDGE = 2.5  # control periods between two readings: one may be lost, and not two
-STALE_IMU, STALE_ODOMETRY, SLOWEST_TARGETS = 0.06, 0.2, 0.2  # s
+STALE_IMU, SLOWEST_TARGETS = 0.06, 0.2  # s
 LEAP, TOP_SPEED = 0.05, 3.0  # m and m/s: a body that gains more than these has been put elsewhere
 
 

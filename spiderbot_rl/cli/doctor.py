@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spiderbot_rl.control.pairing import load_pair
+from spiderbot_rl.control.pairing import find_robot, load_pair
 from spiderbot_rl.errors import RunError, SpiderbotError, name_some
 from spiderbot_rl.files import share_directory
 from spiderbot_rl.hardware.calibration import calibration_path, read_calibration
 from spiderbot_rl.process import usable_cores
-from spiderbot_rl.robot.description import DEFAULT_ROBOT, Robot, load_robot
+from spiderbot_rl.robot.description import Robot, load_robot
 from spiderbot_rl.sim.config import SimConfig
 from spiderbot_rl.sim.engines import ENGINES
 from spiderbot_rl.sim.simulator import SimulatedRobots
@@ -122,10 +122,6 @@ def _launch() -> str:
     return "available"
 
 
-def _robot_to_check(robot: str | None, policy: str | None) -> Robot:
-    return load_pair(policy, robot)[1] if policy else load_robot(robot or DEFAULT_ROBOT)
-
-
 def examine(
     robot: str | None = None,
     policy: str | None = None,
@@ -137,7 +133,7 @@ def examine(
     A calibration marks this computer as the robot's: it needs the servos, and not the training.
     """
     print(f"Python {platform.python_version()} at {sys.executable}, {usable_cores()} cores")
-    body = _robot_to_check(robot, policy)
+    body = find_robot(robot, policy)
     path = calibration_path(body, calibration)
     onboard = bool(calibration or port) or path.exists()
     remedy = NO_TRAINING if onboard else REINSTALL

@@ -12,4 +12,5 @@ def limit_targets(robot: Robot, wanted: np.ndarray, last: np.ndarray) -> np.ndar
     """
     travel = robot.servo.no_load_speed * robot.control_period
     wanted = np.where(np.isfinite(wanted).all(axis=-1, keepdims=True), wanted, last)
-    return wanted.clip(last - travel, last + travel).clip(robot.lower, robot.upper)
+    reachable = np.minimum(np.maximum(wanted, last - travel), last + travel)
+    return np.minimum(np.maximum(reachable, robot.lower), robot.upper)

@@ -7,6 +7,7 @@ from spiderbot_rl.errors import InputError
 from spiderbot_rl.files import bundled
 from spiderbot_rl.robot.description import (
     DEFAULT_ROBOT,
+    URDF_FILE,
     Robot,
     RobotConfig,
     build_robot,
@@ -15,7 +16,7 @@ from spiderbot_rl.robot.description import (
 )
 from spiderbot_rl.settings import check_version, read_yaml, validate
 
-CONFIG_FILE, URDF_FILE = "config.yaml", "robot.urdf"  # their names in a run folder
+CONFIG_FILE = "config.yaml"  # its name in a run folder
 
 
 def load_pair(policy_source: str | None, robot_source: str | None) -> tuple[Policy, Robot]:

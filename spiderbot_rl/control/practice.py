@@ -9,12 +9,11 @@ from spiderbot_rl.control.exploration import NoiseShape
 from spiderbot_rl.control.pilot import Pilot, Tick
 from spiderbot_rl.control.policy import Policy, check_sensors
 from spiderbot_rl.robot.description import draw_commands
-from spiderbot_rl.robot.readings import Stretch
+from spiderbot_rl.robot.readings import STALE_ODOMETRY, Stretch
 from spiderbot_rl.settings import Settings
 
 PAUSE = 0.6  # s between episodes, in which a learner nearby answers with new weights
 STOP_SHARE = 0.1  # of an episode, at its end
-STALE_ODOMETRY = 0.2  # s
 
 
 class Assignment(Settings):

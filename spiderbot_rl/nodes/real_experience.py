@@ -9,9 +9,8 @@ from std_msgs.msg import Float64MultiArray, String
 from spiderbot_rl.agents.off_policy import Replaying
 from spiderbot_rl.control.exploration import NoiseShape
 from spiderbot_rl.control.practice import Assignment
-from spiderbot_rl.errors import InputError, RunError
-from spiderbot_rl.nodes.messages import split_array
-from spiderbot_rl.nodes.real_env import ASSIGNMENT, EPISODES, VERSION
+from spiderbot_rl.errors import InputError
+from spiderbot_rl.nodes.episode_link import ASSIGNMENT, EPISODES, read_episode
 from spiderbot_rl.nodes.shell import LATCHED, Shell
 from spiderbot_rl.robot.readings import Stretch
 from spiderbot_rl.training.experience import Lesson
@@ -75,12 +74,6 @@ class RealExperience:
         self._publisher.publish(String(data=assignment.model_dump_json()))
 
     def _on_episode(self, message: Float64MultiArray) -> None:
-        parts = split_array(message)
-        version, learner, ticks, fresh = parts.pop("header")
-        if version != VERSION:
-            raise RunError("env_node and learner_node are of different releases. Install the same.")
-        if learner == self._id and ticks:
-            rows = {name: values.reshape(int(ticks), -1) for name, values in parts.items()}
-            self._arrived.append((Stretch(**rows), bool(fresh)))
-        elif learner == self._id:
-            self._arrived.append(None)
+        learner, episode, fresh = read_episode(message)
+        if learner == self._id:
+            self._arrived.append((episode, fresh) if episode else None)

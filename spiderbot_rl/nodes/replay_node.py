@@ -5,22 +5,19 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 from pydantic import PositiveFloat
 from rclpy.qos import QoSProfile
 from rosgraph_msgs.msg import Clock
-from std_msgs.msg import Float64MultiArray, String
 
 from spiderbot_rl.bags.decoding import UnusableError, deserialise
 from spiderbot_rl.bags.reader import Bag
 from spiderbot_rl.bags.recording import Recording
 from spiderbot_rl.bags.topics import BagOptions, find_topics, parse_options
 from spiderbot_rl.control.pairing import find_robot
-from spiderbot_rl.control.practice import Assignment
 from spiderbot_rl.errors import InputError
+from spiderbot_rl.nodes.episode_link import EpisodeSender
 from spiderbot_rl.nodes.message_types import message_class
-from spiderbot_rl.nodes.messages import labelled_array, read_json, stamp_of, to_time
-from spiderbot_rl.nodes.real_env import ASSIGNMENT, EPISODES, VERSION
+from spiderbot_rl.nodes.messages import stamp_of, to_time
 from spiderbot_rl.nodes.shell import LATCHED, RESEND, Shell
 from spiderbot_rl.settings import Settings
 from spiderbot_rl.topic_names import (
@@ -101,32 +98,18 @@ def _refuse_servos(shell: Shell) -> None:
 
 
 def teach(shell: Shell, recording: Recording, period: float, rate: float) -> None:
-    node, latest = shell.node, list[Assignment]()
-
-    def on_assignment(message: String) -> None:
-        latest[:] = [read_json(Assignment, message, ASSIGNMENT)]
-
-    def send(ticks: int, fresh: bool, **rows: np.ndarray) -> None:
-        header = np.array([VERSION, latest[0].id, ticks, fresh])
-        publisher.publish(labelled_array({"header": header, **rows}))
-
-    node.create_subscription(String, ASSIGNMENT, on_assignment, LATCHED)
-    publisher = node.create_publisher(Float64MultiArray, EPISODES, AMPLE)
-    shell.depend_on("learner_node")
-    shell.wait_for(
-        ASSIGNMENT, "learner_node", lambda: latest and publisher.get_subscription_count()
-    )
-    pace, ticks = Pace(shell, rate), latest[0].ticks
+    learner = EpisodeSender(shell, AMPLE)
+    pace, ticks = Pace(shell, rate), learner.assignment.ticks
     for stretch, fresh, _ in recording:
         for start in range(0, stretch.ticks - 1, ticks):
             episode = stretch.cut(start, start + ticks + 1)  # its last row begins the next
             pace.wait(episode.ticks * period)
-            if latest[0].finished:
+            if learner.assignment.finished:
                 return
-            send(episode.ticks, fresh and not start, **episode._asdict())
-    node.get_logger().info(recording.report())
-    send(0, False)
-    shell.spin_until(lambda: latest[0].finished)
+            learner.send(episode, fresh and not start)
+    shell.node.get_logger().info(recording.report())
+    learner.send(None)
+    shell.spin_until(lambda: learner.assignment.finished)
 
 
 def serve(shell: Shell) -> int:

@@ -14,6 +14,7 @@ from spiderbot_rl.robot.urdf import Urdf, load_urdf
 from spiderbot_rl.settings import Range, Settings, Tree, check_version, read_yaml, validate
 
 DEFAULT_ROBOT = "spider8"
+ROBOT_FILE, URDF_FILE = "robot.yaml", "robot.urdf"  # their names in a folder that we write
 SPIDER8_LEG_LENGTH = 0.335  # m; speeds and foot lifts are stated for it, and scale from it
 MAX_LEGS = 30  # each leg takes one bit of the engines' collision masks
 

@@ -45,7 +45,8 @@ class Legs:
     def foot_positions(self, offset: np.ndarray) -> np.ndarray:
         """(B, L, 3) in the body frame, for joint angles (B, L * N) less the standing pose."""
         # Legs come first and robots last, so that one small matrix product serves all robots.
-        angle = offset.reshape(-1, self.count, self.joints_per_leg).transpose(2, 1, 0)[:, :, None]
+        by_leg = offset.reshape(-1, self.count, 1, self.joints_per_leg)
+        angle = np.ascontiguousarray(by_leg.transpose(3, 1, 2, 0))
         sine, versine = np.sin(angle), 1 - np.cos(angle)
         point = np.zeros((self.count, 3, 1))
         for n in reversed(range(self.joints_per_leg)):  # Rodrigues' formula, from the foot inwards

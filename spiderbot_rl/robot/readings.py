@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+STALE_ODOMETRY = 0.2  # s, after which a row takes no velocity from it
+
 
 class Readings(NamedTuple):
     """One row for each robot. The field names are the policy file's input names."""

@@ -34,7 +34,7 @@ _ROTATION, _PRODUCT = _quadratic_forms()
 
 
 def _terms(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    outer = first[..., :, None] * second[..., None, :]
+    outer = np.einsum("...i,...j->...ij", first, second)
     return outer.reshape(*outer.shape[:-2], 16)
 
 
@@ -60,7 +60,7 @@ def multiply(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def to_body(orientation: np.ndarray, vector: np.ndarray) -> np.ndarray:
     """World vectors (..., 3) in the frame of a body with the given orientation (..., 4)."""
-    return (vector[..., None, :] @ quaternion_to_matrix(orientation))[..., 0, :]
+    return np.einsum("...i,...ij->...j", vector, quaternion_to_matrix(orientation))
 
 
 def unit_quaternion(values: np.ndarray) -> np.ndarray | None:

@@ -6,11 +6,18 @@ import mujoco
 import numpy as np
 from mujoco.batch import Batch
 
-from spiderbot_rl.errors import InputError, RunError
+from spiderbot_rl.errors import InputError
 from spiderbot_rl.process import usable_cores
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.robot.rotations import to_body
-from spiderbot_rl.sim.protocol import GROUND_BIT, Episode, Truth, body_mass, collision_masks
+from spiderbot_rl.sim.protocol import (
+    GROUND_BIT,
+    Episode,
+    Truth,
+    body_mass,
+    collision_masks,
+    diverged,
+)
 
 MAX_PHYSICS_STEP = 0.01  # s
 INPUTS = mujoco.mjtState.mjSTATE_CTRL | mujoco.mjtState.mjSTATE_QFRC_APPLIED
@@ -107,12 +114,9 @@ class MujocoEngine:
         fields = ("qvel", "actuator_force", "sensordata")
         log = self._batch.rollout(self.substeps, self._inputs, INPUTS, record=fields)
         if np.abs(self._time - due).max() > 1e-6:  # a robot that MuJoCo warns about stops stepping
-            raise RunError(
-                "The mujoco simulation diverged. "
-                "Check the robot's masses, inertias and servo stiffness."
-            )
-        torque = log["actuator_force"] - self._damping[:, None] * log["qvel"][..., self._speeds]
-        self._torque = np.sqrt(np.square(torque).mean(axis=1))
+            raise diverged("mujoco")
+        torque = log["actuator_force"] - self._damping[:, None] * log["qvel"].take(self._speeds, 2)
+        self._torque = np.sqrt(np.einsum("bsj,bsj->bj", torque, torque) / self.substeps)
         self._contacts = log["sensordata"]
         return self._truth()
 
@@ -130,8 +134,8 @@ class MujocoEngine:
             orientation=orientation,
             linear_velocity=to_body(orientation, self._qvel[:, :3]),
             angular_velocity=self._qvel[:, 3:6].copy(),
-            joint_position=self._qpos[:, self._angles],
-            joint_velocity=self._qvel[:, self._speeds],
+            joint_position=self._qpos.take(self._angles, 1),
+            joint_velocity=self._qvel.take(self._speeds, 1),
             joint_torque=self._torque.copy(),
             foot_contact=feet[:, -1] > 0,
             fallen=(ground > feet.sum(axis=-1)).any(axis=1),

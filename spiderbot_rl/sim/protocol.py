@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from spiderbot_rl.errors import RunError
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.robot.readings import Readings
 
@@ -67,6 +68,12 @@ class Episode(NamedTuple):
     damping: np.ndarray
     rotor_inertia: np.ndarray
     joint_friction: np.ndarray
+
+
+def diverged(engine: str) -> RunError:
+    return RunError(
+        f"The {engine} simulation diverged. Check the robot's masses, inertias and servo stiffness."
+    )
 
 
 def body_mass(robot: Robot, episode: Episode) -> np.ndarray:

@@ -9,13 +9,13 @@ from threading import Event
 import numpy as np
 
 from spiderbot_rl.control.limits import limit_targets
-from spiderbot_rl.errors import RunError, StopRequested
+from spiderbot_rl.errors import StopRequested
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.robot.readings import Readings
 from spiderbot_rl.robot.rotations import multiply, rpy_to_quaternion
 from spiderbot_rl.sim.config import Randomisation, SimConfig, check_legs
 from spiderbot_rl.sim.engines import find_engine, open_engine
-from spiderbot_rl.sim.protocol import Episode, Frame, Truth
+from spiderbot_rl.sim.protocol import Episode, Frame, Truth, diverged
 
 START_SCATTER = 0.03  # rad: the most that a joint starts away from the standing pose
 DIVERGED_SPEED = 1000.0  # rad/s, which no servo's joint comes near
@@ -41,7 +41,7 @@ class DelayLine:
         """Take targets (B, J) and give the ones in force at each physics step (B, S, J)."""
         self._history[:, 1:] = self._history[:, :-1]
         self._history[:, 0] = target
-        return self._weights @ self._history
+        return np.einsum("bsa,baj->bsj", self._weights, self._history)
 
 
 class SimulatedRobots:
@@ -73,15 +73,40 @@ class SimulatedRobots:
         self._delay_line = DelayLine(*shape, self._engine.substeps, longest)
 
     def reset(self, which: np.ndarray) -> Frame:
+        servo, ranges, random = self._robot.servo, self._ranges, self._random
+        episode = self._draw_episode(len(which))
+        joints = episode.joint_position.shape
+        self._half_play[which] = servo.backlash / 2 * random.uniform(*ranges.backlash, joints)
+        self._zero_error[which] = random.uniform(-ranges.zero_error, ranges.zero_error, joints)
+        self._target[which] = self._robot.stand_pose
+        delay = self._delay * random.uniform(*ranges.delay, len(which))
+        self._delay_line.reset(which, self._target[which], delay)
+        return self._sense(self._engine.reset(which, episode))
+
+    def step(self, joint_target: np.ndarray) -> Frame:
+        if self._stop and self._stop.is_set():
+            raise StopRequested
+        limited = limit_targets(self._robot, joint_target, self._target)
+        self._target = np.where(self.limp, self._angle, limited)
+        goal = self._delay_line.push(self._to_counts(self._target) - self._zero_error)
+        half_play = self._half_play[:, None]
+        goal -= np.minimum(np.maximum(goal - self._angle[:, None], -half_play), half_play)
+        if self.limp.any():
+            goal = np.where(self.limp[:, None], self._angle[:, None], goal)
+        return self._sense(self._engine.step(goal, self._shoves()))
+
+    def close(self) -> None:
+        self._engine.close()
+
+    def _draw_episode(self, robots: int) -> Episode:
         robot, servo, ranges, random = self._robot, self._robot.servo, self._ranges, self._random
-        robots = len(which)
         joints = (robots, len(robot.joint_names))
         scatter = random.uniform(-START_SCATTER, START_SCATTER, joints)
         angle = (robot.stand_pose + scatter).clip(robot.lower, robot.upper)
         position = np.zeros((robots, 3))
         position[:, 2] = (robot.foot_radius - robot.foot_positions(angle)[..., 2]).max(axis=1)
         heading = ranges.start_heading * self._headings.uniform(-1, 1, robots)
-        episode = Episode(
+        return Episode(
             position=position,
             orientation=rpy_to_quaternion(0, 0, heading),
             joint_position=angle,
@@ -93,27 +118,6 @@ class SimulatedRobots:
             rotor_inertia=servo.rotor_inertia * self._vary(ranges.rotor_inertia, joints),
             joint_friction=servo.friction * self._vary(ranges.joint_friction, joints),
         )
-        self._half_play[which] = servo.backlash / 2 * random.uniform(*ranges.backlash, joints)
-        self._zero_error[which] = random.uniform(-ranges.zero_error, ranges.zero_error, joints)
-        self._target[which] = robot.stand_pose
-        delay = self._delay * random.uniform(*ranges.delay, robots)
-        self._delay_line.reset(which, self._target[which], delay)
-        return self._sense(self._engine.reset(which, episode))
-
-    def step(self, joint_target: np.ndarray) -> Frame:
-        if self._stop and self._stop.is_set():
-            raise StopRequested
-        limited = limit_targets(self._robot, joint_target, self._target)
-        self._target = np.where(self.limp, self._angle, limited)
-        goal = self._delay_line.push(self._to_counts(self._target) - self._zero_error)
-        half_play = self._half_play[:, None]
-        goal -= (goal - self._angle[:, None]).clip(-half_play, half_play)
-        if self.limp.any():
-            goal = np.where(self.limp[:, None], self._angle[:, None], goal)
-        return self._sense(self._engine.step(goal, self._shoves()))
-
-    def close(self) -> None:
-        self._engine.close()
 
     def _vary(self, bounds: tuple[float, float], shape: tuple[int, int]) -> np.ndarray:
         """Factors that are mostly common to a robot's servos, as a wrong estimate would be."""
@@ -145,10 +149,7 @@ class SimulatedRobots:
     def _sense(self, truth: Truth) -> Frame:
         calm = np.abs(truth.joint_velocity).max() < DIVERGED_SPEED
         if not (calm and np.isfinite(truth.position).all()):
-            raise RunError(
-                f"The {self._engine_name} simulation diverged. "
-                "Check the robot's masses, inertias and servo stiffness."
-            )
+            raise diverged(self._engine_name)
         self._angle = truth.joint_position
         noise, normal = self._robot.config.noise, self._random.normal
         half_tilt = normal(0, noise.orientation / 2, (self.count, 3))

@@ -16,6 +16,8 @@ from spiderbot_rl.tasks.tensors import as_float_tensor
 from spiderbot_rl.tasks.walk import WalkTask
 
 TASKS: dict[str, type[WalkTask | GoalTask]] = {"walk": WalkTask, "goal": GoalTask}
+# Robots start their episodes in this many groups: resetting many costs little more than one.
+COHORTS = 8
 
 
 def metric_names(config: TaskConfig) -> tuple[str, ...]:
@@ -49,10 +51,10 @@ class TaskEnv:
         ]
 
     def reset(self, stagger: bool = True) -> Tensor:
-        """`stagger` cuts the first episodes short, so that a batch holds every stage of one."""
+        """`stagger` cuts the first episodes short, so that a batch holds several stages of one."""
         self._restart(np.arange(self._count))
         if stagger:
-            self._steps_left -= np.arange(self._count) * self._episode_steps // self._count
+            self._steps_left -= np.arange(self._count) % COHORTS * self._episode_steps // COHORTS
         return self._view[0]
 
     def step(self, action: Tensor) -> Step:

@@ -13,8 +13,9 @@ from torch import Tensor
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.tasks.commands import GivenCommand, GoalBearing
 from spiderbot_rl.tasks.config import TaskConfig
-from spiderbot_rl.tasks.moment import Body, count_critic_features, sideways_critic_features
+from spiderbot_rl.tasks.moment import Body
 from spiderbot_rl.tasks.observations import OBSERVATIONS, Context, into_leg_frames, mirror
+from spiderbot_rl.tasks.privileged import Privileged
 from spiderbot_rl.tasks.protocol import Spaces
 from spiderbot_rl.tasks.tensors import as_float_tensor
 
@@ -43,7 +44,8 @@ class Interface:
         self.state_sizes += [self._command.state_size, observer.state_size]
         self.ticks = config.ticks(robot.control_period)
         # The full observation is all there is to know.
-        extra = count_critic_features(robot) if config.observation == "onboard" else 0
+        self._privileged = Privileged(robot)
+        extra = self._privileged.features if config.observation == "onboard" else 0
         self.spaces = Spaces(
             legs=legs.count,
             actor_features=observer.features,
@@ -61,7 +63,6 @@ class Interface:
         )
         self._action_to_angle = as_float_tensor(legs.signs.reshape(-1) * config.action_scale)
         self._sideways = as_float_tensor(legs.turns_sideways)
-        self._sideways_truth = as_float_tensor(sideways_critic_features(robot))
         # A leg that is asked to go to its right is mirrored, so that every leg learns one way.
         leftwards = into_leg_frames(robot)[6:, 7::8]
         self._leftwards = as_float_tensor(leftwards * (config.mirror and extra > 0))
@@ -87,9 +88,8 @@ class Interface:
         """The critic's features (B, L, critic_features), which begin with the actor's."""
         if self.spaces.critic_features == self.spaces.actor_features:
             return observation
-        known = body.critic_features(state.held.numpy().reshape(*state.side.shape, -1))
-        seen = mirror(torch.from_numpy(known), self._sideways_truth, state.side[..., None])
-        return torch.cat([observation, seen], 2)
+        known = self._privileged(body, state.held.numpy(), state.side.numpy())
+        return torch.cat([observation, torch.from_numpy(known)], 2)
 
     def decide(self, action: Tensor, state: State) -> State:
         """Take up actions (B, *action_shape)."""

@@ -1,4 +1,4 @@
-"""Everything that a reward or a critic may want to know about one decision."""
+"""Everything that a reward may want to know about one decision."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,40 +35,14 @@ class Body:
 
     def __init__(self, robot: Robot, truth: Truth) -> None:
         self.robot, self.truth = robot, truth
-        self.feet = robot.foot_positions(truth.joint_position)  # (B, L, 3) m, body frame
+        bend = (truth.joint_position - robot.stand_pose).astype(np.float32)  # for fast sines
+        self.feet = robot.legs.foot_positions(bend)  # (B, L, 3) m, body frame
         # (B, 3), as in a command: forward m/s, left m/s, turn rad/s
         self.rates = np.hstack([truth.linear_velocity[:, :2], truth.angular_velocity[:, 2:]])
         self.rotation = quaternion_to_matrix(truth.orientation)  # (B, 3, 3), body to world
         self.up = self.rotation[:, 2]  # (B, 3): the world's z axis in the body frame
-        centre_height = (self.feet @ self.up[..., None])[..., 0] + truth.position[:, 2:]
+        centre_height = np.einsum("blx,bx->bl", self.feet, self.up) + truth.position[:, 2:]
         self.foot_height = centre_height - robot.foot_radius  # (B, L) m above the ground
-
-    def critic_features(self, held_action: np.ndarray) -> np.ndarray:
-        """What the critic sees of each leg besides the actor's features, scaled to about 1."""
-        robot, truth = self.robot, self.truth
-        features = np.empty((*self.foot_height.shape, count_critic_features(robot)), np.float32)
-        velocity = (truth.linear_velocity @ robot.legs.frames).swapaxes(0, 1)
-        features[..., :3] = velocity / (0.2 * robot.scale)
-        features[..., 3] = (truth.position[:, 2:] - robot.stand_height) / (0.02 * robot.scale)
-        features[..., 4] = self.foot_height / (0.03 * robot.scale)
-        features[..., 5] = truth.foot_contact
-        features[..., 6] = truth.foot_contact.mean(axis=1, keepdims=True)
-        features[..., 7] = truth.legs_struck[:, None]
-        angle = (truth.joint_position - robot.stand_pose).reshape(held_action.shape)
-        speed = truth.joint_velocity.reshape(held_action.shape)
-        joints = [angle * robot.legs.signs / 0.25, speed * robot.legs.signs / 2, held_action * 2.5]
-        features[..., 8:] = np.concatenate(joints, axis=2)
-        return features
-
-
-def sideways_critic_features(robot: Robot) -> np.ndarray:
-    """(L, K): 1 for each of the critic's features that a mirror negates."""
-    body = np.tile([0, 1, 0, 0, 0, 0, 0, 0], (robot.legs.count, 1))
-    return np.hstack([body, *[robot.legs.turns_sideways] * 3])
-
-
-def count_critic_features(robot: Robot) -> int:
-    return 8 + 3 * robot.legs.joints_per_leg
 
 
 @dataclass(frozen=True)
@@ -103,6 +77,11 @@ class Moment:
         """(B, 3) m/s in the world frame, over the decision."""
         return (self.truth.position - self.before.truth.position) / self.period
 
+    @cached_property
+    def foot_velocity(self) -> np.ndarray:
+        """(B, L, 3) m/s in the body frame, over the decision."""
+        return (self.after.feet - self.before.feet) / self.period
+
     @property
     def to_go(self) -> np.ndarray:
         """(B, 1) m to the goal line."""
@@ -110,12 +89,12 @@ class Moment:
 
     def foot_speed(self, velocity: np.ndarray, turn: np.ndarray) -> np.ndarray:
         """How fast each foot would slide (B, L), m/s, under a body moving at these rates."""
-        feet = self.after.feet
-        own = (feet - self.before.feet) / self.period
+        feet, own = self.after.feet, self.foot_velocity
         x = own[..., 0] + velocity[:, 0:1] - turn * feet[..., 1]
         y = own[..., 1] + velocity[:, 1:2] + turn * feet[..., 0]
-        return np.hypot(x, y)
+        return np.sqrt(x * x + y * y)
 
-    def by_leg(self, values: np.ndarray) -> np.ndarray:
-        """(B, J) to (B, L, N)."""
-        return values.reshape(self.action.shape)
+    def squares_by_leg(self, values: np.ndarray) -> np.ndarray:
+        """Each leg's sum of squares (B, L), of a value for each joint."""
+        by_leg = values.reshape(self.action.shape)
+        return np.einsum("bln,bln->bl", by_leg, by_leg)

@@ -68,7 +68,7 @@ def stroke(now: Moment) -> np.ndarray:
     feet, turn = now.after.feet, now.command[:, None, 2:]
     way = now.command[:, None, :2] + turn * feet[..., 1::-1] * [-1, 1]
     way /= np.linalg.norm(way, axis=2, keepdims=True) + 1e-6
-    along = ((feet - now.before.feet)[..., :2] * way).sum(axis=2) / now.period
+    along = (now.foot_velocity[..., :2] * way).sum(axis=2)
     return np.sign(now.swing) * along / now.robot.scale
 
 
@@ -98,19 +98,18 @@ def foot_slip(now: Moment) -> np.ndarray:
 @term
 def torque(now: Moment) -> np.ndarray:
     """Heat, in units of what one servo can shed."""
-    load = now.truth.joint_torque / now.robot.servo.continuous_torque
-    return now.by_leg(np.square(load)).sum(axis=-1)
+    return now.squares_by_leg(now.truth.joint_torque / now.robot.servo.continuous_torque)
 
 
 @term
 def action_rate(now: Moment) -> np.ndarray:
-    return np.square(now.action - now.last_action).sum(axis=-1)
+    return now.squares_by_leg(now.action - now.last_action)
 
 
 @term
 def posture(now: Moment) -> np.ndarray:
     """Squared distance from the standing pose, rad^2."""
-    return now.by_leg(np.square(now.truth.joint_position - now.robot.stand_pose)).sum(axis=-1)
+    return now.squares_by_leg(now.truth.joint_position - now.robot.stand_pose)
 
 
 @term

@@ -10,12 +10,12 @@ from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
-from spiderbot_rl.control.pairing import CONFIG_FILE, URDF_FILE
+from spiderbot_rl.control.pairing import CONFIG_FILE
 from spiderbot_rl.control.policy import POLICY_FILE, Policy
 from spiderbot_rl.errors import InputError
 from spiderbot_rl.files import write_atomically
 from spiderbot_rl.process import CORES
-from spiderbot_rl.robot.description import build_robot
+from spiderbot_rl.robot.description import URDF_FILE, build_robot
 from spiderbot_rl.settings import Tree, merge
 from spiderbot_rl.training import job
 from spiderbot_rl.training.cluster import require_ray, run_all

@@ -14,11 +14,11 @@ from typing import Any
 
 import torch
 
-from spiderbot_rl.control.pairing import CONFIG_FILE, URDF_FILE, robot_of_run
+from spiderbot_rl.control.pairing import CONFIG_FILE, robot_of_run
 from spiderbot_rl.control.policy import POLICY_FILE
 from spiderbot_rl.errors import InputError
 from spiderbot_rl.files import user_path, write_atomically
-from spiderbot_rl.robot.description import Robot
+from spiderbot_rl.robot.description import URDF_FILE, Robot
 from spiderbot_rl.settings import check_version, read_yaml, to_yaml, validate
 from spiderbot_rl.training.config import RunConfig
 

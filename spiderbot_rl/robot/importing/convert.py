@@ -12,7 +12,9 @@ from spiderbot_rl.files import bundled, write_atomically
 from spiderbot_rl.robot.check import GRAVITY
 from spiderbot_rl.robot.description import (
     DEFAULT_ROBOT,
+    ROBOT_FILE,
     SPIDER8_LEG_LENGTH,
+    URDF_FILE,
     Robot,
     RobotConfig,
     read_robot_file,
@@ -29,7 +31,6 @@ from spiderbot_rl.robot.servo import Servo
 from spiderbot_rl.robot.urdf import Joint, Urdf
 from spiderbot_rl.settings import Tree, validate
 
-ROBOT_FILE, URDF_FILE = "robot.yaml", "robot.urdf"
 FURTHEST_BEND = 2.4  # rad from 0, at which a joint without limits may stand
 TRAVEL = np.pi / 3  # rad each way from there
 

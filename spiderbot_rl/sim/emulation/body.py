@@ -7,7 +7,7 @@ import numpy as np
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.robot.rotations import quaternion_to_matrix, rpy_to_quaternion
 from spiderbot_rl.sim.config import SimConfig
-from spiderbot_rl.sim.protocol import Episode, Frame, Truth
+from spiderbot_rl.sim.protocol import Frame, Truth
 from spiderbot_rl.sim.simulator import SimulatedRobots
 
 MAX_PERIOD = 0.01  # s
@@ -39,21 +39,14 @@ class Body(SimulatedRobots):
 
     def put_down(self, truth: Truth, joint_position: np.ndarray, on_its_back: bool) -> Frame:
         """Let go of it just above where it is, with these angles (J,) and the same heading."""
-        robot, servo, each = self._robot, self._robot.servo, np.ones(self.limp.shape)
+        robot = self._robot
         forward = quaternion_to_matrix(truth.orientation)[:, :, 0]
         heading = np.arctan2(forward[:, 1], forward[:, 0])
         feet = (robot.foot_radius - robot.foot_positions(joint_position[None])[..., 2]).max()
         height = robot.legs.length if on_its_back else max(feet, robot.stand_height)
-        episode = Episode(
+        episode = self._draw_episode(1)._replace(
             position=np.append(truth.position[0, :2], height)[None],
             orientation=rpy_to_quaternion(math.pi * on_its_back, 0, heading),
             joint_position=joint_position[None],
-            ground_friction=np.array([self._ranges.ground_friction[0]]),
-            payload=np.zeros(1),
-            stall_torque=servo.stall_torque * each,
-            stiffness=servo.stiffness * each,
-            damping=servo.damping * each,
-            rotor_inertia=servo.rotor_inertia * each,
-            joint_friction=servo.friction * each,
         )
         return self._sense(self._engine.reset(FIRST, episode))

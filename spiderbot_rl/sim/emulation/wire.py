@@ -10,7 +10,8 @@ import time
 import tty
 from collections import deque
 
-BITS_PER_BYTE = 10
+from spiderbot_rl.hardware.port import BITS_PER_BYTE
+
 CHUNK = 0.001  # s of replies that arrive together, as in the frames of a USB adapter
 BACKLOG = 1.0  # s of traffic beyond which more is lost
 STANDARD_BAUDS = {

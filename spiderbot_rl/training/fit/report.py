@@ -9,10 +9,9 @@ from rich.console import Console
 from rich.table import Table
 
 from spiderbot_rl.bags.recording import BagOptions, Recording
-from spiderbot_rl.control.pairing import URDF_FILE
 from spiderbot_rl.errors import InputError
 from spiderbot_rl.files import user_path, write_atomically
-from spiderbot_rl.robot.description import Robot
+from spiderbot_rl.robot.description import ROBOT_FILE, URDF_FILE, Robot
 from spiderbot_rl.robot.readings import Stretch
 from spiderbot_rl.settings import to_yaml
 from spiderbot_rl.training.fit.identify import Fit, identify
@@ -21,7 +20,7 @@ from spiderbot_rl.training.fit.shooting import Physics, Shooter
 from spiderbot_rl.training.fit.solver import Estimate
 from spiderbot_rl.training.fit.windows import SECONDS, lead_in
 
-ROBOT_FILE, PLOT_FILE = "robot.yaml", "joints.png"
+PLOT_FILE = "joints.png"
 UNITS = ("N m/rad", "N m s", "N m", "s", "kg m^2", "rad", "")
 # A value is poorly determined if its margin exceeds both this share of it and the amount below.
 LOOSE = 0.15
