@@ -68,7 +68,7 @@ def test_double_dqn_picks_its_action_in_the_next_state_with_the_online_network()
     agent = practised("mad3qn", 150)
     cue = torch.ones(64, LEGS, 2)
     batch = agent._sample()._replace(observation=cue, next_observation=-cue, discount=torch.ones(1))
-    head = agent.target_network.network.layers[-1]
+    head = agent.target_critics.network.network.layers[-1]
     head.weight.zero_()
     head.bias.copy_(torch.tensor([0.0, 0, 10, 20, 30, 40]))  # it would pick the last level
     target = agent.target(batch._replace(reward=0 * batch.reward))
@@ -79,9 +79,9 @@ def test_double_dqn_picks_its_action_in_the_next_state_with_the_online_network()
 def test_critics_are_asked_about_actions_in_the_same_bounds_as_they_learn_from(choice):
     agent, spaces = small_agent(*choice.split(), "algo.noise.std=3")
     seen = []
-    for critics in (agent.critics, agent.target_critics):
+    for critics in (agent.critics, agent.target_critics.network):
         critics.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[1].detach()))
-    for actor in (agent.explorer, agent.target_actor):
+    for actor in (agent.explorer, agent.target_actor.network):
         actor.network.layers[-1].bias.data.fill_(3.0)
     practise(agent, Copy(spaces), 8)
     assert len(seen) >= 10  # from the fit, the target and the actor's loss
@@ -91,7 +91,7 @@ def test_critics_are_asked_about_actions_in_the_same_bounds_as_they_learn_from(c
 
 def test_target_smoothing_is_clipped():
     agent, seen = practised("td3 algo.target_noise=5 algo.actor_rate=1e-9"), []
-    agent.target_critics.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[1]))
+    agent.target_critics.network.register_forward_pre_hook(lambda _, inputs: seen.append(inputs[1]))
     agent.target(agent._sample())
     assert seen[0].abs().max().item() == pytest.approx(0.5, abs=0.02)
 
@@ -142,7 +142,9 @@ def test_hard_target_updates_come_only_at_their_period():
     for _ in range(5):
         agent.updates += 1
         agent.update()
-        pairs = zip(agent.critics.parameters(), agent.target_critics.parameters(), strict=True)
+        pairs = zip(
+            agent.critics.parameters(), agent.target_critics.network.parameters(), strict=True
+        )
         matches.append(all(torch.equal(*pair) for pair in pairs))
     assert sum(matches) == 1
 

@@ -4,7 +4,6 @@ On networks this small, torch.optim spends longer on each tensor's bookkeeping t
 and its first use imports torch's compiler, which takes seconds.
 """
 
-import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -38,13 +37,22 @@ class Adam:
         if self._max_norm:
             gradient *= (self._max_norm / (gradient.norm() + 1e-6)).clamp(max=1)
         self._steps += 1
-        first, second = (1 - beta**self._steps for beta in BETAS)  # undo the start at zero
-        self._mean.lerp_(gradient, 1 - BETAS[0])
-        self._square.lerp_(gradient.square(), 1 - BETAS[1])
-        if self._decay:
-            self._flat *= 1 - self.rate * self._decay
-        spread = self._square.sqrt().add_(EPSILON * math.sqrt(second))
-        self._flat.addcdiv_(self._mean, spread, value=-self.rate * math.sqrt(second) / first)
+        # The kernel behind torch.optim.AdamW(fused=True): one pass, and no temporary arrays.
+        torch._fused_adamw_(
+            [self._flat],
+            [gradient],
+            [self._mean],
+            [self._square],
+            [],
+            [gradient.new_full((), self._steps)],
+            lr=self.rate,
+            beta1=BETAS[0],
+            beta2=BETAS[1],
+            weight_decay=self._decay,
+            eps=EPSILON,
+            amsgrad=False,
+            maximize=False,
+        )
 
     def state_dict(self) -> dict[str, Any]:
         moments = {"mean": self._mean.clone(), "square": self._square.clone()}
@@ -54,6 +62,11 @@ class Adam:
         self.rate, self._steps = state["rate"], state["steps"]
         self._mean.copy_(state["mean"])
         self._square.copy_(state["square"])
+
+
+def mean_square(values: Tensor) -> Tensor:
+    """As one operation, whose gradient is one too."""
+    return nn.functional.mse_loss(values, torch.zeros_like(values))
 
 
 def descend(loss: Tensor, *optimisers: Adam) -> Tensor:

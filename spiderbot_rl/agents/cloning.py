@@ -5,8 +5,9 @@ from torch import Tensor, nn
 
 from spiderbot_rl.agents.adam import Adam, descend
 from spiderbot_rl.agents.deterministic import DeterministicActor
-from spiderbot_rl.agents.networks import NetworkConfig, move_towards
-from spiderbot_rl.agents.off_policy import Replaying, ReplayingConfig, frozen_copy
+from spiderbot_rl.agents.following import Follower
+from spiderbot_rl.agents.networks import NetworkConfig
+from spiderbot_rl.agents.off_policy import Replaying, ReplayingConfig
 from spiderbot_rl.tasks.protocol import Spaces
 
 
@@ -22,7 +23,8 @@ class Cloning(Replaying):
         super().__init__(config, spaces, robots, device)
         self._averaging = config.averaging
         self.explorer = DeterministicActor(config.actor, spaces)
-        self.actor = frozen_copy(self.explorer)
+        self._average = Follower(self.explorer)
+        self.actor = self._average.network
         self.networks = nn.ModuleDict({"actor": self.actor, "explorer": self.explorer}).to(device)
         self._optimiser = Adam(self.explorer.parameters(), config.actor_rate)
         self.parts = {"networks": self.networks, "replay": self.replay}
@@ -35,5 +37,5 @@ class Cloning(Replaying):
         batch = self._sample()
         miss = (self.explorer(batch.observation, None)[0] - batch.action).square().mean()
         loss = descend(miss, self._optimiser)
-        move_towards(self.actor, self.explorer, self._averaging)
+        self._average.catch_up(self._averaging)
         return {"actor": loss}

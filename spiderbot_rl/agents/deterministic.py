@@ -6,15 +6,11 @@ import torch
 from pydantic import Field, NonNegativeFloat
 from torch import Tensor, nn
 
-from spiderbot_rl.agents.adam import Adam, descend
-from spiderbot_rl.agents.networks import LegNetwork, NetworkConfig, move_towards
+from spiderbot_rl.agents.adam import Adam, descend, mean_square
+from spiderbot_rl.agents.following import Follower
+from spiderbot_rl.agents.networks import LegNetwork, NetworkConfig
 from spiderbot_rl.agents.noise import Noise, NoiseConfig
-from spiderbot_rl.agents.off_policy import (
-    ActorCriticConfig,
-    Critics,
-    OffPolicy,
-    frozen_copy,
-)
+from spiderbot_rl.agents.off_policy import ActorCriticConfig, Critics, OffPolicy
 from spiderbot_rl.agents.protocol import Actor
 from spiderbot_rl.agents.recurrent import MemoryConfig, RecurrentActor, recall
 from spiderbot_rl.agents.replay import Batch
@@ -56,15 +52,16 @@ class Deterministic(OffPolicy):
             self.explorer = RecurrentActor(config.actor, config.memory, spaces)
         else:
             self.explorer = DeterministicActor(config.actor, spaces)
-        self.actor, self.target_actor = frozen_copy(self.explorer), frozen_copy(self.explorer)
+        self._average, self.target_actor = Follower(self.explorer), Follower(self.explorer)
+        self.actor = self._average.network
         self.critics = Critics(config, spaces, spaces.joints)
-        self.target_critics = frozen_copy(self.critics)
+        self.target_critics = Follower(self.critics)
         self._adopt(
             actor=self.actor,
             explorer=self.explorer,
-            target_actor=self.target_actor,
+            target_actor=self.target_actor.network,
             critics=self.critics,
-            target_critics=self.target_critics,
+            target_critics=self.target_critics.network,
         )
         self._optimiser = Adam(self.explorer.parameters(), config.actor_rate)
         self.parts["actor_optimiser"] = self._optimiser
@@ -89,24 +86,23 @@ class Deterministic(OffPolicy):
         if self.updates % config.actor_delay == 0:
             action = self._choose(self.explorer, batch, at_next=False)
             value = self.critics(batch.observation, action, others=batch.action, first=True)
-            penalty = config.action_penalty * action.square().mean()
+            penalty = config.action_penalty * mean_square(action)
             if config.cloning is not None:
-                penalty = penalty + (action - batch.action).square().mean()
+                penalty = penalty + mean_square(action - batch.action)
                 value = config.cloning * value / (value.detach().abs().mean() + 1e-6)
             losses["actor"] = descend(penalty - value.mean(), self._optimiser)
-            self._follow(self.target_actor, self.explorer, config.actor_delay)
-            self._follow(self.target_critics, self.critics, config.actor_delay)
-            move_towards(self.actor, self.explorer, config.averaging)
+            self._follow(self.target_actor, config.actor_delay)
+            self._follow(self.target_critics, config.actor_delay)
+            self._average.catch_up(config.averaging)
         return losses
 
     @torch.no_grad()
     def target(self, batch: Batch) -> Tensor:
-        action, limit = (
-            self._choose(self.target_actor, batch, True),
-            self._config.target_noise_limit,
-        )
+        action = self._choose(self.target_actor.network, batch, at_next=True)
+        limit = self._config.target_noise_limit
         smoothing = (self._config.target_noise * torch.randn_like(action)).clamp(-limit, limit)
-        values = self.target_critics(batch.next_observation, (action + smoothing).clamp(-1, 1))
+        action = (action + smoothing).clamp(-1, 1)
+        values = self.target_critics.network(batch.next_observation, action)
         return self._bellman(batch, self.critics.lower(values))
 
     def _choose(self, actor: nn.Module, batch: Batch, at_next: bool) -> Tensor:

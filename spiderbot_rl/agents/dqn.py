@@ -5,8 +5,9 @@ from pydantic import Field, PositiveFloat
 from torch import Tensor
 
 from spiderbot_rl.agents.choices import Combinations, Head, score_of
-from spiderbot_rl.agents.networks import LegNetwork, NetworkConfig, move_towards
-from spiderbot_rl.agents.off_policy import OffPolicy, OffPolicyConfig, frozen_copy
+from spiderbot_rl.agents.following import Follower
+from spiderbot_rl.agents.networks import LegNetwork, NetworkConfig
+from spiderbot_rl.agents.off_policy import OffPolicy, OffPolicyConfig
 from spiderbot_rl.agents.protocol import Actor
 from spiderbot_rl.agents.replay import Batch
 from spiderbot_rl.tasks.protocol import Spaces
@@ -53,8 +54,11 @@ class Dqn(OffPolicy):
         super().__init__(config, spaces, robots, device)
         self._config, self._levels = config, spaces.levels
         self.online = DuelingNetwork(config, spaces)
-        self.actor, self.target_network = frozen_copy(self.online), frozen_copy(self.online)
-        self._adopt(actor=self.actor, critics=self.online, target_critics=self.target_network)
+        self._average, self.target_critics = Follower(self.online), Follower(self.online)
+        self.actor = self._average.network
+        self._adopt(
+            actor=self.actor, critics=self.online, target_critics=self.target_critics.network
+        )
 
     @property
     def epsilon(self) -> float:
@@ -71,12 +75,13 @@ class Dqn(OffPolicy):
         batch = self._sample()
         value = self.online.value(batch.observation, self.online.choices.to_picks(batch.action))
         loss = self._fit_critics(batch, value[None], self.target(batch))
-        self._follow(self.target_network, self.online)
-        move_towards(self.actor, self.online, self._config.averaging)
+        self._follow(self.target_critics)
+        self._average.catch_up(self._config.averaging)
         return {"critic": loss, "epsilon": torch.tensor(self.epsilon)}
 
     @torch.no_grad()
     def target(self, batch: Batch) -> Tensor:
         """The online network picks the action in the next state, and the target one values it."""
         picks = self.online.best(batch.next_observation)
-        return self._bellman(batch, self.target_network.value(batch.next_observation, picks))
+        value = self.target_critics.network.value(batch.next_observation, picks)
+        return self._bellman(batch, value)

@@ -80,9 +80,11 @@ class LegNetwork(nn.Module):
 
     def forward(self, features: Tensor, others: Tensor | None = None) -> Tensor:
         """With `others`, each leg takes its own row from `features` and the rest from there."""
-        common, own = features[..., : self._common], features[..., self._common :]
+        own = features[..., self._common :] if self._common else features
         if self._whole_body:
-            everything = torch.cat([common[:, 0], own.flatten(1)], 1)
+            everything = own.flatten(1)
+            if self._common:
+                everything = torch.cat([features[:, 0, : self._common], everything], 1)
             return self.layers(everything).reshape(-1, self._legs, self._outputs)
         if self._sees == "own":
             return self.layers(own)
@@ -93,9 +95,3 @@ class LegNetwork(nn.Module):
             each = self.summarise(rest)
             seen = (each.sum(1, keepdim=True) - each) / (self._legs - 1)
         return self.layers(torch.cat([features, seen], 2))
-
-
-@torch.no_grad()
-def move_towards(follower: nn.Module, leader: nn.Module, share: float) -> None:
-    """Move each of the follower's weights by `share` of the way to the leader's."""
-    torch._foreach_lerp_(list(follower.parameters()), list(leader.parameters()), share)

@@ -1,22 +1,20 @@
 """What the off-policy algorithms share: replay, warm-up, the pace of updates, and twin critics."""
 
-import copy
 import math
 from abc import abstractmethod
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import torch
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from pydantic import model_validator as validator
 from torch import Tensor, nn
 
-from spiderbot_rl.agents.adam import Adam, descend
-from spiderbot_rl.agents.networks import LegNetwork, NetworkConfig, move_towards
+from spiderbot_rl.agents.adam import Adam, descend, mean_square
+from spiderbot_rl.agents.following import Follower
+from spiderbot_rl.agents.networks import LegNetwork, NetworkConfig
 from spiderbot_rl.agents.protocol import Agent, AlgoConfig
 from spiderbot_rl.agents.replay import Batch, Replay, ReplayConfig
 from spiderbot_rl.tasks.protocol import Spaces, Step
-
-ModuleT = TypeVar("ModuleT", bound=nn.Module)
 
 
 class ReplayingConfig(AlgoConfig):
@@ -52,10 +50,6 @@ class ActorCriticConfig(OffPolicyConfig):
         return self
 
 
-def frozen_copy(network: ModuleT) -> ModuleT:
-    return copy.deepcopy(network).requires_grad_(False)
-
-
 class Critics(nn.Module):
     """One or two Q networks, each giving a value for every leg: (critics, K, L)."""
 
@@ -74,7 +68,7 @@ class Critics(nn.Module):
         own = torch.cat([observation, action], 2)
         rest = None if others is None or self._one_agent else torch.cat([observation, others], 2)
         twins = list(self.twins)[:1] if first else self.twins
-        return torch.stack([twin(own, rest)[..., 0] for twin in twins])
+        return torch.stack([twin(own, rest) for twin in twins]).squeeze(3)
 
     def lower(self, values: Tensor) -> Tensor:
         """(K, L): the more cautious twin's values, chosen by each agent."""
@@ -123,9 +117,9 @@ class Replaying(Agent):
 
     def _sample(self, length: int = 1) -> Batch:
         count = max(self._pace.batch // length, 1)
-        batch = Batch(
-            *(x.to(self._device) for x in self.replay.sample(count, self.updates, length))
-        )
+        batch = self.replay.sample(count, self.updates, length)
+        if self._device != "cpu":
+            batch = Batch(*(part.to(self._device) for part in batch))
         if self._pace.team_reward:
             return batch._replace(reward=batch.reward.mean(1, keepdim=True))
         return batch
@@ -156,13 +150,15 @@ class OffPolicy(Replaying):
     def _fit_critics(self, batch: Batch, values: Tensor, target: Tensor) -> Tensor:
         """Move values (critics, K, L) towards the target (K, L). The worse twin sets priorities."""
         error = values - target
-        self.replay.reprioritise(batch, error.detach().abs().mean(2).amax(0))
-        return descend((batch.weight * error.square()).mean(), self._critic_optimiser)
+        if self._shared.replay.prioritised:
+            self.replay.reprioritise(batch, error.detach().abs().mean(2).amax(0))
+            error = error * batch.weight.sqrt()
+        return descend(mean_square(error), self._critic_optimiser)
 
-    def _follow(self, target: nn.Module, online: nn.Module, every: int = 1) -> None:
+    def _follow(self, target: Follower[Any], every: int = 1) -> None:
         """Update a target network. `every` is how many updates there are between calls."""
         config = self._shared
         if config.target_update == "soft":
-            move_towards(target, online, config.tau)
+            target.catch_up(config.tau)
         elif self.updates % config.target_period < every:
-            move_towards(target, online, 1.0)
+            target.catch_up(1.0)

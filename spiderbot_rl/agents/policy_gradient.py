@@ -4,7 +4,6 @@ A2C is the case of one gradient step on the whole rollout. The ratio is then 1, 
 clipped, and the objective's gradient is the advantage times that of the log-probability.
 """
 
-import copy
 import math
 
 import torch
@@ -14,7 +13,8 @@ from torch import Tensor, nn
 from spiderbot_rl.agents.actors import CategoricalActor, GaussianActor, StochasticActor
 from spiderbot_rl.agents.adam import Adam, descend
 from spiderbot_rl.agents.choices import Head
-from spiderbot_rl.agents.networks import LegNetwork, NetworkConfig, move_towards
+from spiderbot_rl.agents.following import Follower
+from spiderbot_rl.agents.networks import LegNetwork, NetworkConfig
 from spiderbot_rl.agents.protocol import Actor, Agent, AlgoConfig
 from spiderbot_rl.agents.rollout import Rollout, estimate_advantages
 from spiderbot_rl.tasks.protocol import Spaces, Step
@@ -60,7 +60,8 @@ class PolicyGradient(Agent):
             self.explorer = GaussianActor(
                 config.actor, spaces, config.initial_std, not config.critic
             )
-        self.actor = copy.deepcopy(self.explorer).requires_grad_(False)
+        self._average = Follower(self.explorer)
+        self.actor = self._average.network
         self.networks = nn.ModuleDict({"actor": self.actor, "explorer": self.explorer})
         if config.critic:
             self.networks["critic"] = LegNetwork(config.critic, spaces, spaces.critic_features, 1)
@@ -127,7 +128,7 @@ class PolicyGradient(Agent):
                 kl = (ratio - 1 - log_ratio).mean()
                 losses.append(torch.stack([-gain, miss, entropy, kl]).detach())
 
-        move_towards(self.actor, explorer, config.averaging)
+        self._average.catch_up(config.averaging)
         last_epoch = torch.stack(losses).mean(0).tolist()
         rate = self._adapt_rate(kl=last_epoch[-1])
         return dict(zip(self.loss_names, [*last_epoch, rate], strict=True))

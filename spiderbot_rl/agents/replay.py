@@ -77,6 +77,7 @@ class Replay:
             name: torch.empty((self._rows, robots, *shape), dtype=kind)
             for name, (shape, kind) in layout.items()
         }
+        self._flat = {name: array.flatten(0, 1) for name, array in self.arrays.items()}
         self.rows_written = 0
         self._top_priority = 1.0
 
@@ -101,36 +102,49 @@ class Replay:
         self.rows_written += 1
 
     def read(self, name: str, time: Tensor, robot: Tensor) -> Tensor:
-        values = self.arrays[name][time % self._rows, robot]
-        return values.float() if values.is_floating_point() else values
+        place = self._place(time, robot)
+        return self._take(name, place.flatten()).unflatten(0, place.shape)
+
+    def _place(self, time: Tensor, robot: Tensor) -> Tensor:
+        """The index that counts through the ring's rows and robots together."""
+        return robot.add(time % self._rows, alpha=self._robots)
+
+    def _take(self, name: str, place: Tensor) -> Tensor:
+        values = self._flat[name].index_select(0, place)
+        return values.float() if values.dtype == torch.float16 else values
 
     def sample(self, count: int, updates: int, length: int = 1) -> Batch:
         """`count` runs of `length` steps, flattened time-first. `updates` sets beta."""
         config = self._config
         if config.prioritised:
-            priority = self.arrays["priority"][: self._filled].flatten()
+            priority = self._flat["priority"][: len(self)]
             total = priority.double().cumsum(0)
             index = torch.searchsorted(total, torch.rand(count, dtype=total.dtype) * total[-1])
             beta = config.beta + (1 - config.beta) * min(updates / config.beta_updates, 1)
             weight = (priority[index] / priority[index].min()) ** -beta
         else:
             index, weight = torch.randint(len(self), (count,)), torch.ones(count)
-        first = self.oldest + (index // self._robots - self.oldest) % self._rows
-        time = (first + torch.arange(length)[:, None]).clamp(max=self.rows_written - 1).flatten()
-        return self._gather(time, (index % self._robots).repeat(length), weight.repeat(length))
+        time = self.oldest + (index // self._robots - self.oldest) % self._rows
+        robot = index % self._robots
+        if length > 1:
+            time = (time + torch.arange(length)[:, None]).clamp(max=self.rows_written - 1).flatten()
+            robot, weight = robot.repeat(length), weight.repeat(length)
+        return self._gather(time, robot, weight)
 
     def _gather(self, time: Tensor, robot: Tensor, weight: Tensor) -> Batch:
-        reward, last = self.read("reward", time, robot), time
+        first = place = self._place(time, robot)
+        reward, last = self._take("reward", first), time
         for n in range(1, self._config.n_step):
-            going = ~self.read("ended", last, robot) & (last + 1 < self.rows_written)
+            going = ~self._take("ended", place) & (last < self.rows_written - 1)
             last = last + going
-            reward += self._discount**n * going[:, None] * self.read("reward", last, robot)
-        discount = self._discount ** (last - time + 1) * ~self.read("terminated", last, robot)
+            place = self._place(last, robot)
+            reward += self._discount**n * going[:, None] * self._take("reward", place)
+        discount = self._discount ** (last - time + 1) * ~self._take("terminated", place)
         return Batch(
-            observation=self.read("observation", time, robot),
-            action=self.read("action", time, robot),
+            observation=self._take("observation", first),
+            action=self._take("action", first),
             reward=reward,
-            next_observation=self.read("final_observation", last, robot),
+            next_observation=self._take("final_observation", place),
             discount=discount[:, None],
             weight=weight[:, None],
             time=time,
@@ -140,10 +154,9 @@ class Replay:
 
     def reprioritise(self, batch: Batch, error: Tensor) -> None:
         """`error` (K,) is each transition's absolute TD error."""
-        if self._config.prioritised:
-            priority = (error.cpu() + self._config.epsilon) ** self._config.alpha
-            self.arrays["priority"][batch.time.cpu() % self._rows, batch.robot.cpu()] = priority
-            self._top_priority = max(self._top_priority, float(priority.max()))
+        priority = (error.cpu() + self._config.epsilon) ** self._config.alpha
+        self._flat["priority"][self._place(batch.time, batch.robot).cpu()] = priority
+        self._top_priority = max(self._top_priority, float(priority.max()))
 
     def state_dict(self) -> dict[str, Any]:
         arrays = {name: array[: self._filled].clone() for name, array in self.arrays.items()}

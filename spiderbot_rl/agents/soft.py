@@ -9,13 +9,9 @@ from torch.nn import functional
 
 from spiderbot_rl.agents.adam import Adam, descend
 from spiderbot_rl.agents.choices import gumbel_noise
-from spiderbot_rl.agents.networks import LegNetwork, NetworkConfig, move_towards
-from spiderbot_rl.agents.off_policy import (
-    ActorCriticConfig,
-    Critics,
-    OffPolicy,
-    frozen_copy,
-)
+from spiderbot_rl.agents.following import Follower
+from spiderbot_rl.agents.networks import LegNetwork, NetworkConfig
+from spiderbot_rl.agents.off_policy import ActorCriticConfig, Critics, OffPolicy
 from spiderbot_rl.agents.protocol import Actor
 from spiderbot_rl.agents.replay import Batch
 from spiderbot_rl.tasks.protocol import Spaces
@@ -93,16 +89,17 @@ class Soft(OffPolicy):
         self._config = config
         kind = GumbelSoftmaxActor if spaces.levels else SquashedGaussianActor
         self.explorer = kind(config.actor, spaces)
-        self.actor = frozen_copy(self.explorer)
+        self._average = Follower(self.explorer)
+        self.actor = self._average.network
         self.critics = Critics(config, spaces, self.explorer.code_size)
-        self.target_critics = frozen_copy(self.critics)
+        self.target_critics = Follower(self.critics)
         agents = 1 if config.agents == "one" else spaces.legs
         temperature = nn.ParameterList([torch.full((agents,), math.log(config.temperature))])
         self._adopt(
             actor=self.actor,
             explorer=self.explorer,
             critics=self.critics,
-            target_critics=self.target_critics,
+            target_critics=self.target_critics.network,
             log_temperature=temperature,
         )
         self.log_temperature = temperature[0]
@@ -123,7 +120,7 @@ class Soft(OffPolicy):
         taken = self.explorer.encode(batch.action)
         values = self.critics(batch.observation, taken)
         losses = {"critic": self._fit_critics(batch, values, self.target(batch))}
-        self._follow(self.target_critics, self.critics)
+        self._follow(self.target_critics)
         if self.updates % config.actor_delay == 0:
             action, log_probability = self.explorer.sample(batch.observation)
             value = self.critics.lower(self.critics(batch.observation, action, others=taken))
@@ -131,7 +128,7 @@ class Soft(OffPolicy):
             entropy = -log_probability.detach().mean(0)
             tuning = (self.log_temperature * (entropy - self._target_entropy)).mean()
             descend(loss + tuning, *self._optimisers)
-            move_towards(self.actor, self.explorer, config.averaging)
+            self._average.catch_up(config.averaging)
             temperature = self.log_temperature.detach().exp().mean()
             losses |= {
                 "actor": loss.detach(),
@@ -143,7 +140,7 @@ class Soft(OffPolicy):
     @torch.no_grad()
     def target(self, batch: Batch) -> Tensor:
         action, log_probability = self.explorer.sample(batch.next_observation)
-        value = self.critics.lower(self.target_critics(batch.next_observation, action))
+        value = self.critics.lower(self.target_critics.network(batch.next_observation, action))
         return self._bellman(batch, value - self._entropy_price() * log_probability)
 
     def _entropy_price(self) -> Tensor:
