@@ -7,4 +7,4 @@ algo:
 when:
   walk:
     algo: {critic: {sees: summary}}
-    task: {overreach: [1.38, 1.35, 1.2], rewards: {torque: -0.55}}
+    task: {overreach: [1.38, 1.35, 1.2]}

@@ -6,12 +6,13 @@ algo:
   epochs: 3
   minibatches: 4
   discount: 0.8
-  gae_lambda: 0.9
+  gae_lambda: 0.7
   clip: 0.2
-  entropy: 0.01           # weight of the bonus
+  entropy: 0.025          # weight of the bonus. With less, the noise dies before every foot lifts
   initial_std: 0.3        # of the actions
   learning_rate: 0.005
-  target_kl: 0.02         # the actor's rate adapts to this; null keeps it fixed
+  critic_rate: 0.01
+  target_kl: 0.01         # the actor's rate adapts to this; null keeps it fixed
   max_gradient_norm: 1.0
   averaging: 0.2          # the share by which the exported actor follows each update
 
@@ -23,6 +24,8 @@ when:
     algo: {batch: 250, epochs: 8, minibatches: 2, averaging: 0.1}
     task: {command_seconds: 1}
     evaluate_every: 48000
+  few_legs:               # a step shows its effect on the balance only later
+    algo: {discount: 0.9}
   goal:
-    algo: {gae_lambda: 0.8, initial_std: 0.4}
+    algo: {gae_lambda: 0.8, initial_std: 0.4, target_kl: 0.02, entropy: 0.01}
     task: {pace: 0.7, gait_frequency: 2.5}

@@ -30,6 +30,7 @@ when:
       stop_share: 0.12
       action_response: 0.3  # or the jerk of each decision overheats the servos
       action_scale: 0.7
-      rewards: {carry: 4.0, reach: 3.0, torque: -0.5, crouch: 0}
+      gait_frequency: 1.25
+      rewards: {track_turn: 4.0, stroke: 2.5, foot_lift: 5.0, torque: -0.7, crouch: 0}
     algo: {discount: 0.6, actor_rate: 0.001, averaging: 0.01, target_entropy: 0, replay: {capacity: 200000},
            critic: {sees: own}}

@@ -3,4 +3,4 @@
 sim: {randomisation: {dead_leg_share: 0.5}}
 task:
   overreach: [1.5, 1.4, 1.3]
-  rewards: {fall: -30, torque: -0.25}
+  rewards: {fall: -40, torque: -0.4}

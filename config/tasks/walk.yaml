@@ -1,7 +1,7 @@
 # Follow cmd_vel in every direction, and stop. Like any file given to --config, this is a part
 # of a run's settings, and --set changes any key: --set task.rewards.torque=-0.2
 default_steps: 400000     # where it gives up
-evaluate_from: 48000      # an earlier pass tends to stand unevenly in the other engines
+evaluate_from: 24000      # an earlier try is seldom worth its time
 evaluate_every: 8000      # steps between tries at the gate
 
 task:
@@ -12,21 +12,23 @@ task:
   joint_response: 0.02    # the same for how far the joints are felt to lag. Felt at once (1), the
                           # lag closes a fast loop whose gain, and so the speed, hangs on the delay
   mirror: true            # a leg that is to go to its right sees and acts in a mirror
-  gait_frequency: 1.6     # Hz of the clock that the legs see
+  gait_frequency: 1.4     # Hz of the clock that the legs see
   command_seconds: 2.5    # how long a command lasts, on average
   stop_share: 0.18        # of the commands
-  overreach: [1.27, 1.27, 1.27]  # the rewards aim at this times the command: a gait falls short
+  overreach: [1.27, 1.27, 1.32]  # the rewards aim at this times the command: a gait falls short
   rewards:                # weights of the terms in spiderbot_rl/tasks/rewards.py
     track_speed: 3.0
     track_turn: 2.5
-    carry: 2.0
-    reach: 1.5
-    foot_lift: 4.0
+    carry: 4.0
+    reach: 3.0
+    stroke: 2.0
+    foot_lift: 7.0
     crouch: -1.5
-    foot_slip: -0.5
-    torque: -0.4
+    foot_slip: -1.5
+    torque: -0.65
     action_rate: -0.1
-    posture: -1.5
+    posture: -2.0
+    rest: -30.0
     wobble: -0.05
     tilt: -20.0
     strike: -0.5
@@ -49,4 +51,4 @@ sim:
 
 when:
   few_legs:               # with two feet down the body rocks, so it steps sooner and minds lifts more
-    task: {gait_frequency: 2.2, rewards: {foot_lift: 6.0, torque: -0.25}}
+    task: {gait_frequency: 2.2, rewards: {foot_lift: 14.0, crouch: -4.0, torque: -0.4}}

@@ -113,6 +113,16 @@ def posture(now: Moment) -> np.ndarray:
 
 
 @term
+def rest(now: Moment) -> np.ndarray:
+    """The squared action, on a stop.
+
+    Planted feet cannot follow a new pose, so the servos strain against the floor's grip. The torque
+    term misses that, because MuJoCo's feet creep until the strain is gone.
+    """
+    return ~now.command.any(axis=1, keepdims=True) * now.squares_by_leg(now.action)
+
+
+@term
 def wobble(now: Moment) -> np.ndarray:
     """Squared roll and pitch rates, (rad/s)^2."""
     return np.square(now.truth.angular_velocity[:, :2]).sum(axis=1, keepdims=True)

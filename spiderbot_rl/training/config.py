@@ -140,30 +140,31 @@ def resolve_config(user: Tree, start: RunConfig | None = None) -> RunConfig:
             del inherited[section]  # another task or algorithm brings its own defaults
     usual = {"task": {"name": "walk"}, "algo": {"name": "bc" if user.get("bags") else "ppo"}}
     chosen = merge(usual, inherited, user)
-    task = read_yaml(find_bundled("task", str(chosen["task"]["name"])))
-    algo = _read_with_base("algorithm", find_bundled("algorithm", str(chosen["algo"]["name"])))
-    # An algorithm's file may hold other defaults for a task, or for engines that are not batched.
-    variants = algo.pop("when", {})
-    algo = merge(algo, variants.get(task["task"]["name"], {}))
-    engine = str(user.get("sim", {}).get("engine", DEFAULT_ENGINE))
-    real = user.get("experience") == "real"
-    for_engine = variants.get("unbatched", {}) if real or not find_engine(engine).batched else {}
-    robots = {"sim": {"robots": 1 if real else robots_at_once(engine, algo["sim"]["robots"])}}
     if _has_whole_robot(user):
         inherited.pop("robot", None)
     if not _has_whole_robot(merge(inherited, user)):
         inherited["robot"] = read_robot_file(DEFAULT_ROBOT)
-    feet, for_few = (
-        merge(inherited, user)["robot"]["feet"],
-        task.pop("when", {}).get("few_legs", {}),
-    )
-    if isinstance(feet, list | tuple) and len(feet) <= FEW_LEGS:
-        task = merge(task, for_few)
+    feet = merge(inherited, user)["robot"]["feet"]
+    few_legs = isinstance(feet, list | tuple) and len(feet) <= FEW_LEGS
+    cases = [str(chosen["task"]["name"]), *["few_legs"] * few_legs]
+    task, _ = _defaults("task", chosen["task"]["name"], cases)
+    algo, variants = _defaults("algorithm", chosen["algo"]["name"], cases)
+    engine = str(user.get("sim", {}).get("engine", DEFAULT_ENGINE))
+    real = user.get("experience") == "real"
+    for_engine = variants.get("unbatched", {}) if real or not find_engine(engine).batched else {}
+    robots = {"sim": {"robots": 1 if real else robots_at_once(engine, algo["sim"]["robots"])}}
     # The engine decides how best to learn, but what is learned is the starting run's.
     defaults = merge(task, algo, {"algo": inherited.pop("algo", {})}, robots, for_engine)
     if ALGORITHMS[chosen["algo"]["name"]].offline:
         defaults["experience"] = "recorded"
     return _checked(merge(defaults, inherited, user))
+
+
+def _defaults(kind: str, name: object, cases: Iterable[str]) -> tuple[Tree, Tree]:
+    """A bundled file's settings in these cases, and its `when`: what it changes in each case."""
+    tree = _read_with_base(kind, find_bundled(kind, str(name)))
+    variants = tree.pop("when", {})
+    return merge(tree, *(variants.get(case, {}) for case in cases)), variants
 
 
 def _read_with_base(kind: str, path: Path) -> Tree:
