@@ -12,8 +12,10 @@ from std_msgs.msg import String
 from spiderbot_rl.nodes.messages import stamp_of
 from spiderbot_rl.nodes.service_call import ask
 from spiderbot_rl.nodes.shell import LATCHED
+from spiderbot_rl.training.config import resolve_config
 
 NODE = (sys.executable, "-m", "spiderbot_rl.nodes.executables")
+GAIT_FREQUENCY = resolve_config({}).task.gait_frequency
 
 
 def listen(shell, kind, topic, qos=qos_profile_sensor_data):
@@ -73,6 +75,6 @@ class Operator:
 
     def follows(self, command):
         """Within the walk gate's tolerances, over three strides."""
-        error = self.drive(command, 2.875) - command
+        error = self.drive(command, 1 + 3 / GAIT_FREQUENCY) - command
         assert np.hypot(*error[:2]) < 0.05
         assert abs(error[2]) < 0.1

@@ -18,8 +18,9 @@ from spiderbot_rl.training.fit.identify import identify
 from spiderbot_rl.training.fit.mounting import find_mistake
 from spiderbot_rl.training.fit.report import report_fit
 from spiderbot_rl.training.fit.shooting import Physics
+from spiderbot_rl.training.fit.solver import solve
 from spiderbot_rl.training.fit.tracking import tracking_faults
-from spiderbot_rl.training.fit.windows import cut_windows
+from spiderbot_rl.training.fit.windows import cut_windows, thin
 
 HIDDEN = {"stiffness": 10.0, "no_load_speed": 3.3, "friction": 0.1, "delay": 0.045}
 COMMANDS = np.array([(0.2, 0, 0), (0, 0.15, 0), (0.15, 0, 0.4), (-0.2, 0, 0)])
@@ -65,7 +66,7 @@ def healthy(hidden):
 @pytest.fixture(scope="module")
 def fit(robot, hidden):
     """Of a robot whose leg3_femur is calibrated the wrong way round."""
-    return identify(robot, walk(hidden, joint=9, sign=-1))
+    return identify(robot, walk(hidden, ticks=260, joint=9, sign=-1))
 
 
 def misread(stretches, joint, change):
@@ -82,6 +83,11 @@ def test_hidden_servos_are_found_even_past_a_joint_calibrated_the_wrong_way_roun
     assert found.friction == pytest.approx(servo.friction, rel=0.3)
     assert found.delay == pytest.approx(servo.delay, abs=0.003)
     assert 0 < fit.estimate.margin.stiffness < 0.1 * servo.stiffness
+
+
+def test_too_few_windows_give_no_margins(robot, healthy):
+    few, joints = thin(cut_windows(robot, healthy), 2), np.ones(32, bool)
+    assert np.isinf(solve(robot, few, joints, Physics.described(robot)).margin).all()
 
 
 def test_the_report_names_the_fault_and_writes_a_robot_that_can_be_moved(

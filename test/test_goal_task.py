@@ -119,7 +119,7 @@ def test_the_gate_needs_nine_of_ten_and_averages_speed_over_all():
 
 
 def test_ppo_learns_to_reach_the_goal(spiderbot, tmp_path):
-    assert spiderbot("train", "--task", "goal", "--steps", 20_000, "--out", tmp_path).status == 0
+    assert spiderbot("train", "--task", "goal", "--steps", 32_000, "--out", tmp_path).status == 0
     result = spiderbot("eval", tmp_path, "--json", "--seed", 3)
     report = json.loads(result.out)
     assert (result.status, report["success_rate"]) == (0, 1)

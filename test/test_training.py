@@ -1,5 +1,6 @@
 import csv
 import os
+import re
 import shutil
 import signal
 
@@ -157,7 +158,7 @@ def test_a_time_budget_ends_the_run(spiderbot, tmp_path):
 
 def test_diverged_learning_keeps_the_last_good_checkpoint(spiderbot, run):
     config = run / "config.yaml"
-    config.write_text(config.read_text().replace("carry: 2.0", "carry: 1.0e+38"))
+    config.write_text(re.sub("carry: .*", "carry: 1.0e+38", config.read_text()))
     policy = (run / "policy.onnx").read_bytes()
     result = spiderbot("train", "--resume", run, "--steps", 4000)
     assert (result.status, "Learning diverged" in result.err) == (1, True)

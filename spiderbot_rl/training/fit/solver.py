@@ -19,7 +19,7 @@ MOST_TRIALS = 15
 
 class Estimate(NamedTuple):
     physics: Physics
-    margin: Physics  # two standard errors; infinite for a value that ended on a bound
+    margin: Physics  # two standard errors; infinite on a bound, or with too few windows
 
 
 class Secants:
@@ -83,6 +83,9 @@ def _ranges(robot: Robot) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 def _standard_errors(jacobian: np.ndarray, residuals: np.ndarray, windows: int) -> np.ndarray:
     """The sandwich estimate, since errors go together within a window but not between two."""
     values = jacobian.shape[1]
+    if windows <= values:  # they can all be matched, so their scatter says nothing
+        return np.full(values, np.inf)
     pulls = (jacobian * residuals[:, None])[:-values].reshape(windows, -1, values).sum(axis=1)
     inverse = np.linalg.inv(jacobian.T @ jacobian)
-    return np.sqrt(np.diag(inverse @ (pulls.T @ pulls + np.eye(values)) @ inverse))
+    scatter = pulls.T @ pulls * windows / (windows - values)
+    return np.sqrt(np.diag(inverse @ (scatter + np.eye(values)) @ inverse))
