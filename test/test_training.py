@@ -50,6 +50,11 @@ def test_the_default_training_learns_to_walk_and_stops_there(spiderbot, tmp_path
     assert latest(tmp_path / "run")["steps"] == steps + 256
 
 
+def test_the_defaults_for_few_legs_reach_the_algorithm_too():
+    few, many = (resolve_config(user_settings({"robot": name})) for name in ("spider4", "spider6"))
+    assert few.algo.discount > many.algo.discount
+
+
 def test_four_legs_get_a_quicker_gait_unless_the_user_says_otherwise():
     def frequency(robot, *assignments):
         return resolve_config(

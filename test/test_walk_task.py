@@ -129,3 +129,19 @@ def test_a_terms_weight_scales_its_share_of_the_reward(robot):
         assert metrics["reward"] == pytest.approx(step.reward.mean().item(), abs=1e-5)
         shares.append(metrics["reward/action_rate"])
     assert shares == pytest.approx([-1, -3])
+
+
+@pytest.mark.parametrize(("stop_share", "cost"), [(0, 0), (1, -1)])
+def test_leaving_the_standing_pose_costs_rest_only_on_a_stop(robot, stop_share, cost):
+    settings = ["task.rewards.rest=-1", "task.action_response=1", f"task.stop_share={stop_share}"]
+    env, _ = make_env(robot, *settings)
+    env.reset()
+    metrics = env.step(torch.full((8, 8, 4), 0.5)).metrics
+    assert metrics[env.metric_names.index("reward/rest")] == pytest.approx(cost)
+
+
+def test_most_steps_reset_no_robot(robot):
+    env, _ = make_env(robot, "sim.robots=32", "task.episode_seconds=0.64")
+    env.reset()
+    ended = [int(env.step(torch.zeros(32, 8, 4)).ended.sum()) for _ in range(32)]
+    assert ended == [0, 0, 0, 4] * 8

@@ -30,6 +30,11 @@ class Truth(NamedTuple):
     legs_struck: np.ndarray  # (B,) bool: two legs touched
     time: np.ndarray  # (B,) s since the robot's reset, by the engine's own clock
 
+    @property
+    def rates(self) -> np.ndarray:
+        """(B, 3), as in a command: forward m/s, left m/s, turn rad/s."""
+        return np.hstack([self.linear_velocity[:, :2], self.angular_velocity[:, 2:]])
+
 
 class Frame(NamedTuple):
     readings: Readings

@@ -37,8 +37,7 @@ class Body:
         self.robot, self.truth = robot, truth
         bend = (truth.joint_position - robot.stand_pose).astype(np.float32)  # for fast sines
         self.feet = robot.legs.foot_positions(bend)  # (B, L, 3) m, body frame
-        # (B, 3), as in a command: forward m/s, left m/s, turn rad/s
-        self.rates = np.hstack([truth.linear_velocity[:, :2], truth.angular_velocity[:, 2:]])
+        self.rates = truth.rates
         self.rotation = quaternion_to_matrix(truth.orientation)  # (B, 3, 3), body to world
         self.up = self.rotation[:, 2]  # (B, 3): the world's z axis in the body frame
         centre_height = np.einsum("blx,bx->bl", self.feet, self.up) + truth.position[:, 2:]

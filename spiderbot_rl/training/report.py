@@ -20,7 +20,7 @@ from spiderbot_rl.training.run_folder import RunFolder
 from spiderbot_rl.training.scorecard import Scorecard
 from spiderbot_rl.training.walk_gate import COMMANDS, SETTLING_SECONDS
 from spiderbot_rl.viewing import charts
-from spiderbot_rl.viewing.drive import Drive, excerpt, rates
+from spiderbot_rl.viewing.drive import Drive, excerpt
 from spiderbot_rl.viewing.figure import Figure
 from spiderbot_rl.viewing.page import clip, page
 
@@ -43,7 +43,7 @@ def write_run_report(run: RunFolder, card: Scorecard | None = None) -> Path:
     plotted = [name for name in log if name not in UNPLOTTED]
     terms = [name for name in plotted if name.startswith("reward/")]
     feet, rating = robot.config.feet, robot.servo.continuous_torque
-    speed = rates(walk)[:, 0].mean().round(2) + 0  # adding 0 drops the sign of -0
+    speed = walk.rates[:, 0].mean().round(2) + 0  # adding 0 drops the sign of -0
     body = f"""<p>{", ".join(facts)}.</p>
 <div class="pair">
 <section>{_scorecard(card, config.sim.engine)}</section>

@@ -45,10 +45,5 @@ class Drive:
         self._simulator.close()
 
 
-def rates(truth: Truth) -> np.ndarray:
-    """(T, 3): how the body moves, in a command's terms."""
-    return np.hstack([truth.linear_velocity[:, :2], truth.angular_velocity[:, 2:]])
-
-
 def excerpt(truth: Truth, moments: slice) -> Truth:
     return Truth(*(field[moments] for field in truth))

@@ -12,7 +12,7 @@ import viser
 
 from spiderbot_rl.errors import InputError
 from spiderbot_rl.viewing.camera import frame_stride
-from spiderbot_rl.viewing.drive import Drive, rates
+from spiderbot_rl.viewing.drive import Drive
 from spiderbot_rl.viewing.figure import Figure
 from spiderbot_rl.viewing.panel import Panel
 from spiderbot_rl.viewing.scene import Scene
@@ -67,7 +67,7 @@ def _run(server: viser.ViserServer, drive: Drive, scene: Scene, panel: Panel, st
             recent.clear()
         for _ in range(stride):
             truth = drive.step(panel.command)
-            recent.extend(rates(truth))
+            recent.extend(truth.rates)
         scene.show(truth)
         if now >= readout_due:
             readout_due = now + READOUT_PERIOD

@@ -19,6 +19,7 @@ from spiderbot_rl.sim.emulation.servo import (
     Request,
     records,
     skip_to,
+    take,
 )
 
 HEADER, MARK, STUFFED_MARK = b"\xff\xff\xfd\x00", b"\xff\xff\xfd", b"\xff\xff\xfd\xfd"
@@ -71,7 +72,7 @@ def _body(packet: bytes) -> bytes:
 
 class DynamixelServo(EmulatedServo):
     MODEL, FIRMWARE, ID, BAUD = Register(0, 2), Register(6), Register(7), Register(8)
-    RETURN_DELAY, DRIVE_MODE, OPERATING_MODE = Register(9), Register(10), Register(11)
+    RETURN_DELAY, OPERATING_MODE = Register(9), Register(11)
     OFFSET, MAX_TEMPERATURE, PWM_LIMIT = Register(20, 4), Register(31), Register(36, 2)
     MAX_POSITION, MIN_POSITION = Register(48, 4), Register(52, 4)
     TORQUE, RETURN_LEVEL, HARDWARE_ERROR = Register(64), Register(68), Register(70)
@@ -139,13 +140,8 @@ class DynamixelServo(EmulatedServo):
             size = 7 + int.from_bytes(stream[5:7], "little")
             # Stuffing keeps headers out of a packet, so one in there begins the next.
             if 10 <= size <= MAX_PACKET and stream.find(HEADER, 1, size - 2) < 0:
-                break
+                return take(size, stream)
             del stream[0]
-        if len(stream) < size:
-            return None
-        packet = bytes(stream[:size])
-        del stream[:size]
-        return packet
 
     @staticmethod
     def decode(packet: bytes) -> Request | None:

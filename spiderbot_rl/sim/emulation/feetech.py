@@ -16,6 +16,7 @@ from spiderbot_rl.sim.emulation.servo import (
     Request,
     records,
     skip_to,
+    take,
 )
 
 HEADER = b"\xff\xff"
@@ -83,13 +84,8 @@ class FeetechServo(EmulatedServo):
                 return None
             size = 4 + stream[3]
             if stream[2] != 0xFF and 6 <= size <= MAX_PACKET:
-                break
+                return take(size, stream)
             del stream[0]
-        if len(stream) < size:
-            return None
-        packet = bytes(stream[:size])
-        del stream[:size]
-        return packet
 
     @staticmethod
     def decode(packet: bytes) -> Request | None:

@@ -140,6 +140,15 @@ class EmulatedServo(ABC):
             self._saved[address : address + len(kept)] = kept
 
 
+def take(size: int, stream: bytearray) -> bytes | None:
+    """Remove and return the first `size` bytes, once they have all arrived."""
+    if len(stream) < size:
+        return None
+    packet = bytes(stream[:size])
+    del stream[:size]
+    return packet
+
+
 def skip_to(header: bytes, stream: bytearray) -> None:
     """Remove what comes before the header, or before what may yet become one."""
     start = stream.find(header)
