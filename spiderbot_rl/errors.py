@@ -1,5 +1,6 @@
 """The failures that reach the user as one message and an exit status, never as a traceback."""
 
+import io
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -31,6 +32,8 @@ class StopRequested(Exception):  # noqa: N818 (it is no error)
 @contextmanager
 def reporting_errors(speaker: str) -> Iterator[None]:
     """For a program's outermost level: print an expected failure, and exit with its status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that the locale cannot spell
     try:
         yield
     except SpiderbotError as error:

@@ -1,7 +1,9 @@
+import os
 import re
 import sys
 
 import pytest
+from conftest import ROOT
 
 
 @pytest.mark.parametrize(
@@ -69,6 +71,13 @@ def test_a_missing_engine_comes_with_its_install_command(spiderbot, monkeypatch)
     monkeypatch.setitem(sys.modules, "pybullet", None)
     result = spiderbot("eval", "--sim", "pybullet")
     assert (result.status, "pip install pybullet" in result.err) == (2, True)
+
+
+def test_a_name_that_the_terminal_cannot_spell_is_escaped(start, tmp_path):
+    text = (ROOT / "config/robots/spider8.yaml").read_text().replace("name: spider8", "name: Zoë")
+    (tmp_path / "robot.yaml").write_text(text, encoding="utf-8")
+    job = start("robot", "check", "robot.yaml", env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert (job.finish(), r"Zo\xeb" in job.output) == (0, True)
 
 
 def test_doctor_passes_here(spiderbot):
