@@ -49,7 +49,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--minutes", type=float, default=5, help="a peer's limit for each seed")
+    parser.add_argument("--minutes", type=float, default=1.25, help="a peer's limit for each seed")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         runs = {

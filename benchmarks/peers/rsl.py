@@ -27,7 +27,7 @@ SETTINGS = {
         "init_std": 0.3,
         "averaging": 0.2,
         "gate_every": 8000,
-        "algorithm": PPO | {"gamma": 0.8, "desired_kl": 0.02, "entropy_coef": 0.01},
+        "algorithm": PPO | {"gamma": 0.8, "lam": 0.7, "desired_kl": 0.01, "entropy_coef": 0.025},
     },
 }
 REWARD_SCALE = 0.1  # brings the values near 1
