@@ -7,4 +7,4 @@ algo:
 when:
   walk:
     algo: {critic: {sees: summary}}
-    task: {overreach: [1.38, 1.35, 1.2]}
+    task: {overreach: [1.38, 1.35, 1.27], rewards: {track_turn: 5.5}}
