@@ -13,13 +13,15 @@ need("rclpy")
 
 from geometry_msgs.msg import TwistStamped
 from graph import NODE, Operator, listen, parameters
+from rclpy.qos import LivelinessPolicy, QoSProfile
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Imu, JointState
-from std_msgs.msg import Float32MultiArray
+from std_msgs.msg import Empty, Float32MultiArray
 
 from spiderbot_rl import Policy
+from spiderbot_rl.errors import RunError
 from spiderbot_rl.nodes.messages import joint_state, stamp_of, to_time
-from spiderbot_rl.nodes.shell import RELIABLE
+from spiderbot_rl.nodes.shell import LEASED, RELIABLE
 from spiderbot_rl.training.run_folder import RunFolder, read_checkpoint
 
 QUICK = "sim.robots=16 algo.batch=128"
@@ -214,3 +216,17 @@ def test_the_loopback_profile_binds_nothing_else(shell):
     rows = [line.split() for line in Path("/proc/net/udp").read_text().splitlines()[1:]]
     addresses = {row[1].split(":")[0] for row in rows if f"socket:[{row[9]}]" in ours}
     assert addresses == {"0100007F"}
+
+
+def test_a_peer_that_goes_before_its_first_heartbeat_is_missed(shell):
+    shell.depend_on("brief")
+    topic = shell.node.resolve_topic_name("peers/brief")
+    # It matches the watch, and its lease is never renewed.
+    silent = QoSProfile(
+        depth=1,
+        liveliness=LivelinessPolicy.MANUAL_BY_TOPIC,
+        liveliness_lease_duration=LEASED.liveliness_lease_duration,
+    )
+    shell.node.create_publisher(Empty, topic, silent)
+    with pytest.raises(RunError, match="brief has died"):
+        shell.spin_until(lambda: False, 20)

@@ -163,7 +163,7 @@ def test_a_time_budget_ends_the_run(spiderbot, tmp_path):
 
 def test_diverged_learning_keeps_the_last_good_checkpoint(spiderbot, run):
     config = run / "config.yaml"
-    config.write_text(re.sub("carry: .*", "carry: 1.0e+38", config.read_text()))
+    config.write_text(re.sub(r"carry: [\d.]+", "carry: 1.0e+38", config.read_text()))
     policy = (run / "policy.onnx").read_bytes()
     result = spiderbot("train", "--resume", run, "--steps", 4000)
     assert (result.status, "Learning diverged" in result.err) == (1, True)

@@ -1,4 +1,5 @@
 # One trunk on the whole robot's state, with a value head and a categorical head for each leg.
+default_minutes: 2     # one network for the whole body learns more slowly than one that the legs share
 like: maa2c
 algo:
   name: a2cma

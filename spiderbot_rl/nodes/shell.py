@@ -25,6 +25,7 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 LEASED = QoSProfile(
     depth=1, liveliness=LivelinessPolicy.AUTOMATIC, liveliness_lease_duration=Duration(seconds=3)
 )
+FIRST_RENEWAL = 7.0  # s to wait for it, since a lease that was never renewed never lapses
 GRACE = 1.5  # s for a lease to come back, or for the peer's last words to arrive
 PATIENCE = 5.0  # s of silence before a topic is named
 GIVE_UP = 120.0  # s; a first import of torch or Gazebo on a slow disk takes a good part of it
@@ -45,6 +46,7 @@ class Shell:
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self.node)
         self._lost_at: dict[str, float] = {}
+        self._ever_alive: set[str] = set()
         self._heard_at: dict[str, float] = {}
         self._warned_at: dict[str, float] = {}
         self.node.create_publisher(Empty, f"peers/{name}", LEASED)
@@ -63,13 +65,18 @@ class Shell:
     def depend_on(self, peer: str) -> None:
         """Once that node has been seen, spinning fails if it dies or freezes."""
 
+        def on_match(event: Any) -> None:
+            if event.total_count_change and peer not in self._ever_alive:
+                self._lost_at[peer] = time.monotonic() + FIRST_RENEWAL
+
         def on_change(event: Any) -> None:
             if event.alive_count:
+                self._ever_alive.add(peer)
                 self._lost_at.pop(peer, None)
             elif event.alive_count_change < 0:
                 self._lost_at[peer] = time.monotonic()
 
-        events = SubscriptionEventCallbacks(liveliness=on_change)
+        events = SubscriptionEventCallbacks(liveliness=on_change, matched=on_match)
         topic = f"peers/{peer}"
         self.node.create_subscription(Empty, topic, lambda _: None, LEASED, event_callbacks=events)
 
