@@ -17,7 +17,7 @@ WEAK_STEPS = 12_000
 BIN = 2500  # steps: ten episodes
 
 
-def main(folder: str, minutes: str = "7") -> None:
+def main(folder: str, minutes: str = "5") -> None:
     weak, run = Path(folder) / "weak", Path(folder) / "practised"
     timed("train", "--steps", WEAK_STEPS, "--out", weak)
     words = [f"init:={weak}", f"out:={run}", f"minutes:={minutes}", "odometry:=ground_truth/odom"]
