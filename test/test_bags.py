@@ -1,4 +1,4 @@
-"""Reading bags. Those made here are written by the rosbags library, as a stranger's would be."""
+"""Bag files: what is read from them, ours and others'."""
 
 import json
 import os
@@ -8,90 +8,29 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from rosbags.rosbag2 import CompressionFormat, CompressionMode, Reader, StoragePlugin, Writer
+from bag_builder import (
+    EPOCH,
+    PERIOD,
+    angles,
+    header,
+    joint_state,
+    make,
+    odometry,
+    save,
+    twist,
+    walk,
+    without,
+)
+from rosbags.rosbag2 import CompressionMode, Reader, StoragePlugin
 
 from spiderbot_rl import InputError
 from spiderbot_rl.bags import recording, writer
-from spiderbot_rl.bags.decoding import typestore
 from spiderbot_rl.bags.reader import Bag
 from spiderbot_rl.bags.recording import BagOptions, Recording
 from spiderbot_rl.bags.storage import Message
 from spiderbot_rl.bags.writer import BagWriter
 
-PERIOD, EPOCH, WALL = 0.02, 100.0, 1.7e9  # s; the stamps are simulated time, and the log's is not
 COMMANDS = "/forward_position_controller/commands"
-
-
-def make(kind, *fields):
-    package, name = kind.split("/")
-    return typestore().types[f"{package}/msg/{name}"](*fields)
-
-
-def header(time):
-    stamp = divmod(round((EPOCH + time) * 1e9), 10**9)
-    return make("std_msgs/Header", make("builtin_interfaces/Time", *stamp), "")
-
-
-def vector(x=0.0, kind="Vector3"):
-    return make(f"geometry_msgs/{kind}", x, 0.0, 0.0)
-
-
-def twist(x):
-    return make("geometry_msgs/Twist", vector(x), vector())
-
-
-def joint_state(time, names, position, velocity=()):
-    fields = (np.array(values, float) for values in (position, velocity, ()))
-    return make("sensor_msgs/JointState", header(time), list(names), *fields)
-
-
-def odometry(time, x, speed):
-    level = make("geometry_msgs/Quaternion", 0.0, 0.0, 0.0, 1.0)
-    pose = make("geometry_msgs/Pose", vector(x, "Point"), level)
-    pose = make("geometry_msgs/PoseWithCovariance", pose, np.zeros(36))
-    motion = make("geometry_msgs/TwistWithCovariance", twist(speed), np.zeros(36))
-    return make("nav_msgs/Odometry", header(time), "", pose, motion)
-
-
-def angles(time):
-    """Each joint's own, rising by 0.1 rad/s. Its target is 0.5 rad more."""
-    return np.add.outer(0.1 * time, 0.01 * np.arange(32))
-
-
-def walk(robot, ticks=50, readings=1):
-    """(time, topic, message) for some readings a tick, with the joints in reverse order."""
-    names, level = robot.joint_names[::-1], make("geometry_msgs/Quaternion", 0.0, 0.0, 0.0, 1.0)
-    events, none = [], np.zeros(9)
-    for n in range(ticks * readings):
-        t = n * PERIOD / readings
-        imu = make("sensor_msgs/Imu", header(t), level, none, vector(t), none, vector(), none)
-        events += [
-            (t, "/imu/data", imu),
-            (t, "/joint_states", joint_state(t, names, angles(t)[::-1])),
-        ]
-        if n % readings == 0:
-            target = joint_state(t, names, angles(t)[::-1] + 0.5)
-            events += [(t, "/cmd_vel", twist(0.2)), (t + 0.003, "/joint_targets", target)]
-            events.append((t, "/odom", odometry(t, 0.2 * t, 0.19)))
-    return events
-
-
-def without(events, topic, start=-1.0, stop=1e9):
-    return [e for e in events if not (e[1] == topic and start - 0.005 < e[0] < stop - 0.005)]
-
-
-def save(path, events, storage=StoragePlugin.MCAP, compression=None, ordered=True):
-    bag, connections = Writer(path, version=8, storage_plugin=storage), {}
-    if compression:
-        bag.set_compression(compression, CompressionFormat.ZSTD)
-    with bag:
-        for time, topic, message in sorted(events, key=lambda e: e[0]) if ordered else events:
-            kind = message.__msgtype__
-            if topic not in connections:
-                connections[topic] = bag.add_connection(topic, kind, typestore=typestore())
-            data = typestore().serialize_cdr(message, kind)
-            bag.write(connections[topic], round(WALL * 1e9) + round(time * 1e9), data)
-    return path
 
 
 @pytest.fixture

@@ -10,11 +10,11 @@ from conftest import need
 
 need("rclpy")
 
+from bag_builder import EPOCH, save, walk
 from graph import NODE, Operator, listen, parameters
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Empty, Float64MultiArray, String
-from test_bags import EPOCH, save, walk
 
 from spiderbot_rl.bags.decoding import deserialise
 from spiderbot_rl.bags.reader import Bag

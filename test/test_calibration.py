@@ -5,7 +5,7 @@ import threading
 import numpy as np
 import pytest
 from conftest import DOMAINS, Result, need
-from test_servo_buses import LATENCY, PER_RADIAN, attach_chips, each_brand
+from servo_rigs import LATENCY, PER_RADIAN, attach_chips, each_brand
 
 from spiderbot_rl.cli import doctor
 from spiderbot_rl.cli.servo_setup import Setup

@@ -1,15 +1,12 @@
-"""The emulated servos, with the vendors' SDKs as their clients, and the robot behind them."""
+"""The emulated servos, with the vendors' SDKs as their clients."""
 
 import random
-import signal
-import sys
 import time
-from contextlib import closing, contextmanager
-from threading import Event
+from contextlib import closing
 
-import numpy as np
 import pytest
 from conftest import need, wait_until
+from servo_rigs import DONE, sdk_port
 
 need("serial")
 need("scservo_sdk")
@@ -20,20 +17,11 @@ import scservo_sdk as scs
 import serial
 
 from spiderbot_rl import InputError
-from spiderbot_rl.hardware.calibration import Calibration, read_calibration
-from spiderbot_rl.robot.description import Robot
-from spiderbot_rl.robot.poses import rest_pose
-from spiderbot_rl.robot.rotations import quaternion_to_matrix, rpy_to_quaternion
-from spiderbot_rl.sim.emulation.body import finely_stepped
 from spiderbot_rl.sim.emulation.bus import BAUD, EmulatedBus, running_bus
 from spiderbot_rl.sim.emulation.dynamixel import DynamixelServo
 from spiderbot_rl.sim.emulation.faults import Faults
-from spiderbot_rl.sim.emulation.port import offering
-from spiderbot_rl.sim.emulation.robot import EmulatedRobot, mount_servos
 from spiderbot_rl.sim.emulation.servo import Request
 
-PER_RADIAN = 4096 / (2 * np.pi)
-DONE = (0, 0)  # the SDKs' communication result, and the servo's error byte
 both_protocols = pytest.mark.parametrize("protocol", ["feetech", "dynamixel"])
 
 
@@ -63,17 +51,6 @@ def exchange(bus, request, expected=0, baud=BAUD):
         )
         bus.serve(0.02)
         return line.read(4096)
-
-
-@contextmanager
-def sdk_port(sdk, path):
-    port = sdk.PortHandler(str(path))
-    port.setBaudRate(BAUD)
-    port.setPacketTimeout = lambda _: port.setPacketTimeoutMillis(10_000)  # for a loaded machine
-    try:
-        yield port
-    finally:
-        port.closePort()
 
 
 @pytest.fixture
@@ -288,101 +265,3 @@ def test_no_garbage_stops_the_bus(protocol):
             bus.serve(0.0005)
         bus.servos[:] = [bus.make(77, BAUD)]
         wait_until(lambda: answer in exchange(bus, request), 10)
-
-
-@pytest.fixture
-def emulated(robot):
-    with closing(EmulatedRobot(robot, "feetech", seed=1)) as emulated:
-        yield emulated
-
-
-def run_for(emulated, seconds):
-    for _ in range(round(seconds / emulated.period)):
-        emulated.step()
-    return emulated.frame.truth
-
-
-def test_it_lies_limp_then_stands_through_its_calibration_and_sinks_when_weak(robot, emulated):
-    truth, joints = emulated.frame.truth, emulated.calibration("bus").joints
-    assert truth.fallen[0]
-    assert truth.joint_position[0] == pytest.approx(rest_pose(robot), abs=0.1)
-    goals = {}
-    for name, angle in zip(robot.joint_names, robot.stand_pose, strict=True):
-        joint = joints[name]
-        goals[emulated.bus.servo(joint.id)] = round(joint.zero + joint.sign * angle * PER_RADIAN)
-    for servo, goal in goals.items():
-        servo[servo.GOAL], servo[servo.TORQUE] = goal, 1
-    truth = run_for(emulated, 1.5)
-    assert truth.position[0, 2] == pytest.approx(robot.stand_height, rel=0.15)
-    assert [servo.position for servo in goals] == pytest.approx(list(goals.values()), abs=60)
-    for servo in goals:
-        servo[servo.TORQUE_LIMIT] = 10
-    assert run_for(emulated, 1.5).position[0, 2] < 0.9 * truth.position[0, 2]
-
-
-def test_the_imu_is_mounted_as_the_calibration_says_whichever_way_up(emulated):
-    mounting = quaternion_to_matrix(rpy_to_quaternion(*emulated.calibration("bus").imu_rpy))
-    for handle, up in [(emulated.tip_over, -1), (emulated.put_upright, 1)]:
-        handle()
-        run_for(emulated, 0.7)
-        orientation, turning = emulated.imu()
-        body = quaternion_to_matrix(orientation) @ mounting.T
-        assert body == pytest.approx(np.diag([1, up, up]), abs=0.1)
-        assert mounting @ turning == pytest.approx(emulated.frame.readings.angular_velocity[0])
-
-
-def test_servos_are_mounted_awkwardly_but_clear_of_the_encoders_wrap(robot):
-    for seed in range(5):
-        signs, zeros = mount_servos(robot, seed)
-        ends = zeros + signs * np.stack([robot.lower, robot.upper]) * PER_RADIAN
-        assert set(signs) == {-1, 1}
-        assert np.abs(zeros - 2048).min() >= 100
-        assert 0 < ends.min() < ends.max() < 4095
-
-
-@pytest.mark.parametrize(("described", "left"), [(0.01, 0), (0.05, 0.03)])
-def test_only_the_delay_beyond_one_bus_cycle_is_simulated(robot, described, left):
-    servo = robot.servo.model_copy(update={"delay": described})
-    slow = Robot(robot.config.model_copy(update={"servo": servo}), robot.urdf)
-    assert finely_stepped(slow).servo.delay == pytest.approx(left)
-
-
-def test_the_port_replaces_a_stale_link_and_nothing_else(tmp_path):
-    link, file, terminal = tmp_path / "bus", tmp_path / "mine", tmp_path / "pts" / "1"
-    calibration = Calibration(hardware="feetech")
-    file.write_text("keep")
-    link.symlink_to(file)
-    for taken in (link, file):
-        with pytest.raises(InputError, match="exists"), offering(taken, terminal, calibration):
-            pass
-    file.unlink()
-    with offering(link, terminal, calibration):
-        assert link.readlink() == terminal
-    assert not list(tmp_path.iterdir())
-
-
-def test_the_node_takes_faults_and_serves_on_after_ctrl_c(start, tmp_path):
-    need("rclpy")
-    from sensor_msgs.msg import Imu
-    from std_msgs.msg import String
-
-    from spiderbot_rl.nodes.shell import open_shell
-
-    link, program = tmp_path / "bus", (sys.executable, "-m", "spiderbot_rl.nodes.executables")
-    node = start("emulator_node", "--ros-args", "-p", f"port:={link}", program=program)
-    node.wait_for("ready")
-    assert read_calibration(tmp_path / "bus.yaml").buses["main"].port == str(link)
-    with open_shell("operator", Event()) as shell, sdk_port(scs, link) as port:
-        sdk, imus = scs.sms_sts(port), []
-        shell.node.create_subscription(Imu, "imu/sensor", imus.append, 1)
-        faults = shell.node.create_publisher(String, "emulator/faults", 1)
-        assert shell.spin_until(lambda: imus, 60)
-        wait_until(lambda: faults.publish(String(data="{volts: 9}")) or "voltage" in node.output)
-        faults.publish(String(data="{voltage: 9, lost: [leg1_femur]}"))
-        wait_until(lambda: sdk.read1ByteTxRx(1, scs.SMS_STS_PRESENT_VOLTAGE)[0] == 90)
-        node.signal(signal.SIGINT)
-        for _ in range(35):
-            assert sdk.ping(1) == (777, *DONE)
-            time.sleep(0.02)
-    assert node.finish() == 0
-    assert not list(tmp_path.glob("bus*"))

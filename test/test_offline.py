@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from test_bags import save, walk
+from bag_builder import save, walk
 from toys import Copy, score, small_agent
 
 from spiderbot_rl import Policy

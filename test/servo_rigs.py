@@ -1,0 +1,79 @@
+"""What the tests of servo hardware share: a mounting, an SDK's port, and PCA9685 chips."""
+
+import errno
+import os
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+
+from spiderbot_rl.hardware import pca9685
+from spiderbot_rl.hardware.servos import BRANDS
+from spiderbot_rl.sim.emulation.bus import BAUD
+
+PER_RADIAN = 4096 / (2 * np.pi)
+SIGN, ZERO = np.resize([1, -1, -1], 32), 1500 + 30 * np.arange(32)
+ANGLES = np.linspace(-0.9, 0.9, 32)
+LATENCY = 0.15  # s: the emulator may be kept waiting for a core
+DONE = (0, 0)  # the SDKs' communication result, and the servo's error byte
+each_brand = pytest.mark.parametrize("brand", BRANDS)
+
+
+@contextmanager
+def sdk_port(sdk, path):
+    port = sdk.PortHandler(str(path))
+    port.setBaudRate(BAUD)
+    port.setPacketTimeout = lambda _: port.setPacketTimeoutMillis(10_000)  # for a loaded machine
+    try:
+        yield port
+    finally:
+        port.closePort()
+
+
+class Chip:
+    """A PCA9685's registers as they are at power-on, with the chip's rules for writing."""
+
+    def __init__(self):
+        self.registers, self.failures = bytearray(256), 0
+        self.registers[0], self.registers[0xFE] = 0x11, 0x1E
+        self.registers[9:70:4] = b"\x10" * 16
+
+    def write(self, register, data):
+        if self.failures:
+            self.failures -= 1
+            raise OSError(errno.EREMOTEIO, "Remote I/O error")
+        assert len(data) <= 32
+        for byte in data:
+            if register != 0xFE or self.registers[0] & 0x10:
+                self.registers[register] = byte
+            register += bool(self.registers[0] & 0x20)
+
+    def pulses(self):
+        """Microseconds by channel, of those that have any."""
+        on, off = np.frombuffer(self.registers[6:70], "<u2").reshape(16, 2).T.astype(int)
+        tick, asleep = (self.registers[0xFE] + 1) / 25, self.registers[0] & 0x10
+        return {c: (off[c] - on[c]) * tick for c in range(16) if off[c] < 4096 and not asleep}
+
+
+def attach_chips(monkeypatch, folder):
+    """Two boards, on an I2C device that is a plain file."""
+    chips, device = {0x40: Chip(), 0x41: Chip()}, folder / "i2c-1"
+
+    class I2c(pca9685.SMBus):
+        def open(self, path):
+            self.fd = os.open(path, os.O_RDWR)
+
+        def read_byte_data(self, address, register):
+            if address not in chips:
+                raise OSError(errno.EREMOTEIO, "Remote I/O error")
+            return chips[address].registers[register]
+
+        def write_byte_data(self, address, register, value):
+            chips[address].write(register, [value])
+
+        def write_i2c_block_data(self, address, register, data):
+            chips[address].write(register, data)
+
+    device.touch()
+    monkeypatch.setattr(pca9685, "SMBus", I2c)
+    return device, *chips.values()
