@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.random_urdf import draw_robot
 from benchmarks.runs import SPIDERBOT, failing, metrics, print_header, print_row, trained
 
-SEEDS = range(130, 160)  # the defaults were tuned on seeds below 130
+SEEDS = range(160, 190)  # the defaults were tuned on seeds below 160
 
 
 def main(folder: str, *seeds: str) -> None:

@@ -49,6 +49,7 @@ task:
     slope_down: {share: 0.03, sizes: [15, 33]}
     bumps: {share: 0.01, sizes: [0.05, 0.15]}
   obstacle_speeds: [0.15, 0.25]
+  forward_share: 0.6      # of the episodes on an obstacle, or damaged. The rest go in any direction
   limp_share: 0.2         # this and the next two: of the episodes without an obstacle
   limp_pair_share: 0.08
   locked_share: 0.16
@@ -134,36 +135,41 @@ when:
     evaluate_from: 340000
     task:
       decision_period: 0.04
-      gait_frequency: 2.0
-      gait: {speed_up: 0.0, lift: 0.07, height: -0.02, tuck: 0.0, ease: 0.5}
+      gait_frequency: 1.9
+      gait: {speed_up: 0.0, lift: 0.085, height: -0.02, tuck: 0.0, ease: 0.8}
       sprint: null
-      corrections: {stance_speed: 0.2, lift: 0.07, timing: 0.1, min_lift: 0.03}
+      corrections: {stance_speed: 0.2, lift: 0.07, timing: 0.15, min_lift: 0.03}
       top_speed: 0.35
       top_speed_share: 0.05
-      obstacles:
-        kerb: {share: 0.2, sizes: [0.035, 0.075]}
+      obstacles:            # none so low that a cool, shuffling trot gets over it
+        kerb: {share: 0.2, sizes: [0.045, 0.065]}
         drop: {sizes: [0.03, 0.075]}
-        rubble: {share: 0.16, sizes: [0.035, 0.075]}
-        stairs_up: {share: 0.2, sizes: [0.03, 0.06]}
+        rubble: {share: 0.2, sizes: [0.045, 0.065]}
+        stairs_up: {share: 0.1, sizes: [0.035, 0.05]}
         stairs_down: {sizes: [0.025, 0.06]}
-        slope_up: {share: 0.03, sizes: [8, 17]}
-        slope_down: {share: 0.06, sizes: [8, 17]}
+        slope_up: {share: 0.05, sizes: [11, 15]}
+        slope_down: {share: 0.08, sizes: [11, 15]}
         bumps: {sizes: [0.03, 0.075]}
+      forward_share: 0.9
       limp_share: 0.0
       limp_pair_share: 0.0
       locked_share: 0.0
-      posture_share: 0.2
-      observations: {leg_bearing: {}}
+      posture_share: 0.1
+      observations:
+        leg_bearing: {}
+        foot_error: {memory: 0.012}   # the hind feet meet a kerb long after the front ones
       rewards:
-        headway: 2.5
+        headway: 5.0        # this and the next must outweigh the heat of a high step
+        foot_clearance: -8.0
         track_speed: 1.5
-        off_balance: -1.0   # without it the body leans into a climb, and topples on a descent
+        drift: -0.4
+        track_posture: 0.5
+        off_balance: -2.5   # without it the body leans into a climb, and topples on a descent
         rearing: -6.0
-        ang_vel_xy: -0.15
-        tipped_over: -30.0
-        foot_clearance: -4.0
+        ang_vel_xy: -0.25
+        tipped_over: -60.0
         high_step: -0.15
         torque: -0.1
-        overheat: -0.35
+        overheat: -0.7
       reward_params: {rearing: {free: 0.06}}
     sim: {randomisation: {payload: 0.1, push_speed: 0.15}}

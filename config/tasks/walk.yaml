@@ -90,10 +90,12 @@ when:
     patience: 4
     task:
       gait_frequency: 1.8
+      command_scale: [1.27, 1.27, 1.1]
       # The body tips onto the trailing foot, which then drags, unless the last two count.
-      rewards: {overheat: -4.0, drift: -0.5, off_balance: -2.0, foot_clearance: -8.0}
+      rewards: {overheat: -4.0, drift: -1.0, off_balance: -2.0, foot_clearance: -8.0}
       reward_params:
         foot_lift: {height: 0.027}
+        drift: {turn: 0.08}   # five legs have no mirror image in their gait, and veer
         overheat: {onset: 0.5}
         off_balance: {unit: 0.02}
         foot_clearance: {unit: 0.025}

@@ -75,6 +75,7 @@ class TerrainConfig(WalkConfig):
     top_speed_share: Share = 0.0
     obstacles: dict[str, Obstacle] = Field(default_factory=dict)
     obstacle_speeds: Range = (0.15, 0.25)
+    forward_share: Share = 0.6
     posture_share: Share = 0.0
     limp_share: Share = 0.0
     limp_pair_share: Share = 0.0

@@ -21,7 +21,6 @@ from spiderbot_rl.tasks.walk.task import WalkTask
 
 CROSSED = 0.65  # of the commanded distance
 LEAST_DISTANCE = 0.8  # m for spider8: an episode that was cut shorter says nothing of the level
-FORWARD_SHARE = 0.6  # of the episodes on an obstacle, or damaged. The rest go in any direction
 APPROACH = 0.35  # rad: the most by which an obstacle is met at an angle
 POSTURE_REACH = 0.9  # of the generator's limits
 
@@ -111,7 +110,8 @@ class TerrainTask(WalkTask):
         self._steady[row] = bool(ground or limp or locked)
         if not self._steady[row]:
             return Scene(seed=seed)
-        bearing = 0 if random.random() < FORWARD_SHARE else random.uniform(-np.pi, np.pi)
+        forward = random.random() < self.config.forward_share
+        bearing = 0 if forward else random.uniform(-np.pi, np.pi)
         speed = self.robot.scale * random.uniform(*self.config.obstacle_speeds)
         self.inputs["command"][row] = speed * np.cos(bearing), speed * np.sin(bearing), 0
         self.inputs["posture"][row] = 0
