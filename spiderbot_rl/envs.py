@@ -16,6 +16,7 @@ from gymnasium.vector.utils import batch_space
 from pettingzoo import ParallelEnv
 
 from spiderbot_rl.errors import InputError
+from spiderbot_rl.files import find_bundled
 from spiderbot_rl.robot.description import build_robot
 from spiderbot_rl.settings import merge
 from spiderbot_rl.sim.simulator import SimulatedRobots
@@ -31,15 +32,17 @@ __all__ = ["parallel_env"]
 Info = dict[str, Any]
 Settings = Mapping[str, Any] | None
 
+# An id's rewards never change. Where training's defaults have, a preset holds the id's.
+PRESETS = {"goal": find_bundled("preset", "fast_goal")}
+
 
 class _Robots:
     """A task's batch of robots, in numpy, showing only what a policy may see."""
 
     def __init__(self, task: str, settings: Settings, count: int) -> None:
         user = merge(
-            {
-                "task": {"action_space": "joints"}
-            },  # so that the spaces never depend on the legs' build
+            {"task": {"action_space": "joints"}},  # the spaces never depend on the legs' build
+            user_settings({}, PRESETS.get(task)),
             user_settings(settings or {}),
             {"task": {"name": task}, "sim": {"robots": count}},
         )

@@ -8,5 +8,7 @@ algo:
   learning_rate: 0.002
 
 when:
+  goal:
+    algo: {learning_rate: 0.001}
   terrain:
     algo: {entropy: 0.03}

@@ -20,3 +20,9 @@ task:
   action_scale: 0.27
   action_filter: 1.0
 sim: {robots: 64}
+
+when:
+  goal:                   # its own values, and not those that maa2c has for this task
+    task: {action_filter: 1.0}
+    algo: {discount: 0.85, gae_lambda: 0.85, entropy: 0.1, learning_rate: 0.003, averaging: 0.1}
+    sim: {robots: 64}

@@ -23,6 +23,9 @@ sim:
   robots: 32
 
 when:
+  goal:
+    task: {action_filter: 0.22, action_scale: 0.7}
+    algo: {noise: {std: 0.25}, action_penalty: 0.6}
   walk:
     task:
       decision_period: 0.06

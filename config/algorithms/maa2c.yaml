@@ -16,6 +16,10 @@ task: {actions: combinations, action_scale: 0.45}
 sim: {robots: 32}
 
 when:
+  goal:
+    task: {action_filter: 0.22}   # or each jump between levels overheats the servos
+    algo: {discount: 0.6, gae_lambda: 0.5, entropy: 0.25, learning_rate: 0.002, averaging: 0.01}
+    sim: {robots: 128}
   walk:
     task: {decision_period: 0.06, action_filter: 0.4, action_scale: 0.4}
     # With less entropy it settles on the middle level, and stands still.

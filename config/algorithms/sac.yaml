@@ -22,6 +22,8 @@ sim:
   robots: 32
 
 when:
+  goal:
+    task: {action_filter: 0.25, action_scale: 0.7}
   walk:
     task:
       decision_period: 0.06

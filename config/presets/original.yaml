@@ -1,4 +1,5 @@
 # The task as SpiderBot_DeepRL (Dasgupta and Chong, 2020) set it. The original_* presets build on it.
+like: fast_goal
 default_minutes: 60
 evaluate_every: 10000
 task:

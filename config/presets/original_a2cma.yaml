@@ -6,4 +6,6 @@ algo:
   actor: {layout: whole_body, hidden: [2048, 1024, 512]}
   head: full
   batch: 512
+  gae_lambda: 0.8
+  entropy: 0.01
   learning_rate: 5e-5

@@ -8,4 +8,6 @@ algo:
   critic_rate: 1e-4
   head: full
   batch: 512
+  gae_lambda: 0.8
+  entropy: 0.01
   learning_rate: 5e-5

@@ -1,6 +1,6 @@
 # The goal task for one joint a step: spiderbot train --algo a2csa --config slow_gait
+like: fast_goal
 task:
-  name: goal
   gait_frequency: 0.4     # time to move each of the 32 joints in each half of a stride
   pace: 0.15
   episode_seconds: 8

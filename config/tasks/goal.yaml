@@ -1,6 +1,6 @@
-# Walk along +x to a line, as fast as can be learned. Training uses its whole budget.
+# Walk along +x to a line, as fast as the servos' rated torque allows. Training uses its whole budget.
 default_minutes: 1
-evaluate_every: 30000
+evaluate_every: 15000
 
 task:
   name: goal
@@ -12,8 +12,8 @@ task:
   action_scale: 0.6       # rad from the standing pose, for an action of 1
   action_filter: 0.7
   mirror: true
-  gait_frequency: 2.5     # Hz
-  pace: 0.7               # m/s that the legs' own rewards ask for; progress pays for more
+  gait_frequency: 1.25    # Hz. Most torque goes into reversing the rotors, and grows with its square
+  pace: 0.34              # m/s that the legs' own rewards ask for; progress pays for more
   observations:           # the actor's terms and their parameters; null leaves one out
     angular_velocity: {scale: 0.5}
     projected_gravity: {scale: 5.0}
@@ -32,20 +32,20 @@ task:
     joint_velocity: {unit: 2.0}
     last_action: {unit: 0.4}
   rewards:                # positive while the robot stands, so that falling never pays
-    progress: 3.0
-    track_turn: 0.5
-    stance_velocity_tracking: 2.0
-    swing_velocity_tracking: 1.5
-    stroke: 1.5
-    foot_lift: 1.0
-    torque: -0.03
-    joint_deviation: -0.3
-    flat_orientation: -10.0
-    self_collision: -0.3
+    progress: 6.0
+    track_turn: 1.5
+    stance_velocity_tracking: 4.0
+    swing_velocity_tracking: 3.0
+    stroke: 1.0
+    foot_lift: 5.0
+    torque: -0.85
+    joint_deviation: -2.0
+    flat_orientation: -20.0
+    self_collision: -0.5
     side_speed: -0.5
     fall: -10.0
     out_of_bounds: -10.0
-    goal_reached: 30.0    # no less than walking on would have been worth
+    goal_reached: 60.0    # no less than walking on would have been worth
   reward_params:
     track_turn: {width: 0.35}
     stance_velocity_tracking: {width: 0.12}

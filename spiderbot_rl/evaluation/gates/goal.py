@@ -70,6 +70,6 @@ def judge_goal(attempts: list[Attempt], rated_torque: float) -> Scorecard:
     elif rate >= SUCCESS_RATE and torque > rated_torque:
         note += (
             f", but {torque:.2f} N m in a servo rated for {rated_torque:.2f}. "
-            "For real servos, train with --config cool_goal"
+            "For real servos, give task.rewards.torque a larger penalty"
         )
     return Scorecard("Goal gate", checks, figures, merit, note)
