@@ -32,8 +32,11 @@ __all__ = ["parallel_env"]
 Info = dict[str, Any]
 Settings = Mapping[str, Any] | None
 
-# An id's rewards never change. Where training's defaults have, a preset holds the id's.
-PRESETS = {"goal": find_bundled("preset", "fast_goal")}
+# An id never changes. These are its settings where the defaults for training have moved on.
+RELEASED = {
+    "walk": {"task": {"action_filter": 0.5}},
+    "goal": user_settings({}, find_bundled("preset", "fast_goal")),
+}
 
 
 class _Robots:
@@ -42,7 +45,7 @@ class _Robots:
     def __init__(self, task: str, settings: Settings, count: int) -> None:
         user = merge(
             {"task": {"action_space": "joints"}},  # the spaces never depend on the legs' build
-            user_settings({}, PRESETS.get(task)),
+            RELEASED.get(task, {}),
             user_settings(settings or {}),
             {"task": {"name": task}, "sim": {"robots": count}},
         )

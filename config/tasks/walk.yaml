@@ -99,5 +99,7 @@ when:
         overheat: {onset: 0.5}
         off_balance: {unit: 0.02}
         foot_clearance: {unit: 0.025}
+  quick_servo:            # it follows the exploration noise, which shakes the robot and hides the gait
+    task: {action_filter: 0.3}
   unbatched:              # one robot must see many commands in each update
     task: {command_seconds: 1}

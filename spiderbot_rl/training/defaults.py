@@ -19,6 +19,7 @@ from spiderbot_rl.tasks.renamed import with_new_names
 # All that an algorithm may set under `task`, so that every algorithm learns the same thing.
 ACTION_ENCODING = ("actions", "action_scale", "action_filter", "decision_period")
 FEW_LEGS = 5  # with so many or fewer, a step leaves only two feet down
+QUICK_LAG = 0.02  # s: about half that of the servo that the defaults were tuned on
 NO_FEEDBACK, FEEDBACK_TASKS = "no_feedback", {"walk", "terrain"}  # the preset, and what it suits
 
 
@@ -32,6 +33,7 @@ def robot_cases(robot: RobotConfig, task: Tree) -> list[str]:
     else:
         feet = few_legs or not build_robot(robot).legs.alike
     cases = {"few_legs": few_legs, "foot_space": feet, "trot": few_legs and feet}
+    cases["quick_servo"] = robot.servo.lag < QUICK_LAG
     return [name for name, applies in cases.items() if applies]
 
 

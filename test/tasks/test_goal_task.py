@@ -126,8 +126,8 @@ def test_a_slow_policy_within_the_rated_torque_is_kept_over_a_fast_one_beyond_it
     hot = judge_goal([Attempt(True, False, 3.0, 4.0, 1.0)] * 10, 0.98)
     assert hot.passed
     assert cool.merit > hot.merit
-    assert "cool_goal" in hot.note
-    assert "cool_goal" not in cool.note
+    assert "1.00 N m in a servo rated for 0.98" in hot.note
+    assert "rated" not in cool.note
 
 
 def test_standing_still_earns_nothing_for_being_cool():
@@ -143,7 +143,7 @@ def test_ppo_learns_to_reach_the_goal(spiderbot, tmp_path):
     assert result.status == 0
     assert report["success_rate"] == 1
     assert report["mean_speed"] > 0.2
-    assert 0.3 < report["worst_rms_torque"] < 2.94  # between standing and stalling
+    assert 0.3 < report["worst_rms_torque"] < 0.98  # between standing and the rated torque
     with (tmp_path / "episodes.csv").open() as file:
         *_, last = csv.DictReader(file)
     assert float(last["distance"]) > 0.5

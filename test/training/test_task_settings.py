@@ -1,5 +1,7 @@
 """What a run's task is made of, whichever algorithm learns it and whichever names were used."""
 
+from pathlib import Path
+
 import pytest
 import yaml
 from conftest import need
@@ -30,10 +32,16 @@ def test_every_algorithm_learns_the_same_task(task, case):
     assert learned == dict.fromkeys(learned, learned["ppo"])
 
 
-def test_the_goal_task_has_the_pace_and_clock_that_the_gymnasium_id_was_released_with():
-    task = task_with("task=goal", "algo=sac")
+def test_fast_goal_has_the_pace_and_clock_that_the_gymnasium_id_was_released_with():
+    task = task_with("algo=sac", file=Path("fast_goal"))
     assert task.pace == 0.7
     assert task.gait_frequency == 2.5
+
+
+@pytest.mark.parametrize(("servo", "coefficient"), [("sts3215_12v", 0.5), ("sts3250", 0.3)])
+def test_a_quick_servo_gets_smoother_actions_unless_the_user_chooses(servo, coefficient):
+    assert task_with(f"robot.servo={servo}").action_filter == coefficient
+    assert task_with(f"robot.servo={servo}", "task.action_filter=0.8").action_filter == 0.8
 
 
 def test_an_algorithm_that_sets_a_reward_is_refused(monkeypatch):
