@@ -6,7 +6,7 @@ from pathlib import Path
 from benchmarks.runs import failing, metrics, print_header, print_row, timed, trained
 
 TUCKED = Path(__file__).parent.parent / "test" / "robots" / "dog_feet_tucked_in.urdf"
-SEEDS = {"walk": ("21", "22", "23", "24", "25"), "terrain": ("21",)}
+SEEDS = {"walk": ("31", "32", "33", "34", "35"), "terrain": ("31", "32")}
 BUDGETS = {"walk": (), "terrain": ("--steps", 510_000)}
 GATES = {"walk": "walk", "terrain": "terrain_half"}
 UNSEEN = 1000  # added to the seed, since training stopped on the gate with its own

@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.random_urdf import draw_robot
 from benchmarks.runs import SPIDERBOT, failing, metrics, print_header, print_row, trained
 
-SEEDS = range(190, 220)  # the defaults were tuned on seeds below 190
+SEEDS = range(220, 250)  # the defaults were tuned on seeds below 220
 
 
 def main(folder: str, *seeds: str) -> None:

@@ -81,7 +81,10 @@ when:
       action_space: feet
       observations: {leg_bearing: {}}
       critic_observations: {joint_position: null, joint_velocity: null, foot_position: {}}
-      rewards: {drift: -0.4}
+      # Such legs may overshoot a command or fall short of it, and one joint may do most of the work.
+      command_scale: [1.2, 1.2, 1.1]
+      rewards: {drift: -0.7, overheat: -2.5}
+      reward_params: {drift: {turn: 0.1}, overheat: {onset: 0.6}}
   trot:                   # both of those. Each leg bears half the weight, so torque is the limit
     default_steps: 960000
     evaluate_from: 128000
@@ -92,11 +95,10 @@ when:
       gait_frequency: 1.8
       command_scale: [1.27, 1.27, 1.1]
       # The body tips onto the trailing foot, which then drags, unless the last two count.
-      rewards: {overheat: -4.0, drift: -1.0, off_balance: -2.0, foot_clearance: -8.0}
+      rewards: {overheat: -6.5, drift: -1.0, off_balance: -2.0, foot_clearance: -8.0}
       reward_params:
-        foot_lift: {height: 0.027}
+        foot_lift: {height: 0.025}
         drift: {turn: 0.08}   # five legs have no mirror image in their gait, and veer
-        overheat: {onset: 0.5}
         off_balance: {unit: 0.02}
         foot_clearance: {unit: 0.025}
   quick_servo:            # it follows the exploration noise, which shakes the robot and hides the gait
