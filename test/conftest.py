@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import importlib
 import itertools
 import os
@@ -23,6 +24,8 @@ QUICK = ["--set", "sim.robots=16", "--set", "algo.batch=128"]
 WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
 DOMAINS = itertools.cycle(range(40 + 15 * (WORKER % 4), 55 + 15 * (WORKER % 4)))
 SETTINGS_HOME = tempfile.TemporaryDirectory()
+if "PYTEST_XDIST_WORKER" not in os.environ:  # the workers inherit it, and share compiled kernels
+    os.environ["XDG_CACHE_HOME"] = SETTINGS_HOME.name
 
 os.environ |= {
     # Loopback alone, and no shared memory, since tests kill nodes.
@@ -31,12 +34,15 @@ os.environ |= {
     "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
     "OMP_NUM_THREADS": "1",  # the other core is another worker's
     "XDG_CONFIG_HOME": SETTINGS_HOME.name,  # no real robot's calibration is found
-    "XDG_CACHE_HOME": SETTINGS_HOME.name,
     "GZ_IP": "127.0.0.1",
     "ORT_DISABLE_TELEMETRY": "1",
     "PYTHONDONTWRITEBYTECODE": "",  # or each of some hundred processes compiles the package anew
 }
 os.environ.pop("SPIDERBOT_INSTALLER", None)  # a test that hides a library must install nothing
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection goes through all that the test modules imported
 
 
 def need(name):

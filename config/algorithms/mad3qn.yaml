@@ -21,7 +21,7 @@ sim: {robots: 32}
 
 when:
   goal:
-    task: {action_filter: 0.2, action_scale: 0.45}
+    task: {action_filter: 0.16, action_scale: 0.45}
     algo: {discount: 0.5, replay: {n_step: 1}, epsilon_end: 0.3, averaging: 0.005}
   walk:
     task: {decision_period: 0.06, action_filter: 0.4, action_scale: 0.4}

@@ -23,7 +23,7 @@ sim:
 
 when:
   goal:
-    task: {action_filter: 0.25, action_scale: 0.7}
+    task: {action_filter: 0.2, action_scale: 0.65}
   walk:
     task:
       decision_period: 0.06

@@ -3,6 +3,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from conftest import ROOT
 
 from spiderbot_rl import InputError
 from spiderbot_rl.control.exploration import Exploration, NoiseShape
@@ -24,6 +25,8 @@ from spiderbot_rl.sim.config import SimConfig
 from spiderbot_rl.sim.emulation.robot import EmulatedRobot
 from spiderbot_rl.sim.simulator import SimulatedRobots
 
+# A file that never changes, since the fitted friction depends on the gait: see docs/fit.md.
+WALKER = ROOT / "test/stored/release_1/spider8_walk.onnx"
 HIDDEN = {"stiffness": 10.0, "no_load_speed": 3.3, "friction": 0.1, "delay": 0.045}
 COMMANDS = np.array([(0.2, 0, 0), (0, 0.15, 0), (0.15, 0, 0.4), (-0.2, 0, 0)])
 
@@ -37,7 +40,7 @@ def walk(robot, ticks=70, noise=0.05, seed=0, joint=0, sign=1, offset=0.0):
     """A trajectory for each command, through a driver with this sign and offset for one joint."""
     mine = np.arange(len(robot.joint_names)) == joint
     sign, offset = np.where(mine, sign, 1), mine * offset
-    policy, random, rows = Policy(), np.random.default_rng(seed), []
+    policy, random, rows = Policy(WALKER), np.random.default_rng(seed), []
     shakers = [Exploration(NoiseShape(std=(noise,)), policy.info, random) for _ in COMMANDS]
     with closing(SimulatedRobots(robot, SimConfig(robots=len(COMMANDS)), seed)) as robots:
         readings, target = robots.reset(np.arange(robots.count)).readings, robot.stand_pose

@@ -100,11 +100,12 @@ def test_a_robots_own_period_is_kept_and_judged(robot):
     ("task", "term"), [("walk", "joint_tracking_error"), ("terrain", "foot_error")]
 )
 def test_a_servo_that_reports_nothing_selects_no_feedback(capsys, task, term):
-    blind = resolve_config(user_settings({"task": task}, Path("no_feedback"))).task
+    smooth = ["task.action_filter=0.3"] * (task == "walk")  # it is a quick servo, too
+    blind = resolve_config(user_settings({"task": task}, Path("no_feedback"), smooth)).task
     assert settings(f"task={task}", "robot.servo=mg996r").task == blind
     override = f"task.observations.{term}={{}}"
     assert override in capsys.readouterr().err
-    usual = settings(f"task={task}").task
+    usual = settings(f"task={task}", *smooth).task
     assert settings(f"task={task}", "robot.servo=mg996r", override).task == usual
 
 

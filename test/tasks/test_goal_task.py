@@ -124,8 +124,9 @@ def test_the_gate_needs_nine_of_ten_and_averages_speed_over_all():
 def test_a_slow_policy_within_the_rated_torque_is_kept_over_a_fast_one_beyond_it():
     cool = judge_goal([Attempt(True, False, 3.0, 30.0, 0.9)] * 10, 0.98)
     hot = judge_goal([Attempt(True, False, 3.0, 4.0, 1.0)] * 10, 0.98)
+    barely = judge_goal([Attempt(True, False, 3.0, 10.0, 0.97)] * 10, 0.98)
     assert hot.passed
-    assert cool.merit > hot.merit
+    assert cool.merit > barely.merit > hot.merit
     assert "1.00 N m in a servo rated for 0.98" in hot.note
     assert "rated" not in cool.note
 

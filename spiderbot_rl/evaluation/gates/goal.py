@@ -65,9 +65,10 @@ def judge_goal(attempts: list[Attempt], rated_torque: float) -> Scorecard:
     checks = (Check("share that reach the goal", rate, "at least", SUCCESS_RATE),)
     merit = speed + 10 * (rate == 1)  # one that only just passes tends to fail on other starts
     note = f"mean speed {speed:.3f} m/s"
-    if rate >= SUCCESS_RATE and torque <= TORQUE_MARGIN * rated_torque:
-        merit += 20  # no speed makes up for a servo that overheats
-    elif rate >= SUCCESS_RATE and torque > rated_torque:
+    if rate >= SUCCESS_RATE and torque <= rated_torque:
+        # No speed makes up for a servo that overheats.
+        merit += 40 if torque <= TORQUE_MARGIN * rated_torque else 20
+    elif rate >= SUCCESS_RATE:
         note += (
             f", but {torque:.2f} N m in a servo rated for {rated_torque:.2f}. "
             "For real servos, give task.rewards.torque a larger penalty"
