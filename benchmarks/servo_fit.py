@@ -12,7 +12,7 @@ from pathlib import Path
 from geometry_msgs.msg import Twist
 
 from benchmarks.emulated import launched, stand_up
-from benchmarks.runs import gate, print_header, print_row, timed
+from benchmarks.runs import gate, print_header, print_row, timed, trained
 from benchmarks.servo_loop import COMMANDS
 from spiderbot_rl.nodes.transport.service_call import ask
 from spiderbot_rl.robot.description import load_robot
@@ -68,7 +68,7 @@ def main(seconds: str = "40", noise: str = "0.05") -> None:
             print_row(key, *(f"{getattr(each, key):.3g}" for each in (stock.servo, servo, fitted)))
         print(f"\nThe fit took {cost.seconds:.0f} s and {cost.megabytes:.0f} MB.")
 
-        timed("train", "--robot", fit / "robot.yaml", "--out", fit / "run")
+        trained("--robot", fit / "robot.yaml", "--out", fit / "run")
         print_header("policy", "gate", "worst speed error, m/s", "worst turn error, rad/s")
         for label, policy in (("pretrained", []), ("retrained", [fit / "run"])):
             result = gate(*policy, "--robot", hidden)

@@ -81,10 +81,10 @@ when:
       action_space: feet
       observations: {leg_bearing: {}}
       critic_observations: {joint_position: null, joint_velocity: null, foot_position: {}}
-      # Such legs may overshoot a command or fall short of it, and one joint may do most of the work.
+      # Such legs may overshoot a command, or fall short. No `overheat`: a weak servo would only shuffle.
       command_scale: [1.2, 1.2, 1.1]
-      rewards: {drift: -0.7, overheat: -2.5}
-      reward_params: {drift: {turn: 0.1}, overheat: {onset: 0.6}}
+      rewards: {drift: -0.7}
+      reward_params: {drift: {turn: 0.1}}
   trot:                   # both of those. Each leg bears half the weight, so torque is the limit
     default_steps: 960000
     evaluate_from: 128000
@@ -99,6 +99,7 @@ when:
       reward_params:
         foot_lift: {height: 0.025}
         drift: {turn: 0.08}   # five legs have no mirror image in their gait, and veer
+        overheat: {onset: 0.6}
         off_balance: {unit: 0.02}
         foot_clearance: {unit: 0.025}
   quick_servo:            # it follows the exploration noise, which shakes the robot and hides the gait
