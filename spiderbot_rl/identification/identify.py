@@ -7,7 +7,6 @@ import numpy as np
 
 from spiderbot_rl.errors import InputError, name_some
 from spiderbot_rl.identification.mounting import find_mistake
-from spiderbot_rl.identification.shooting import Physics
 from spiderbot_rl.identification.solver import Estimate, solve
 from spiderbot_rl.identification.tracking import Fault, follow_readings, tracking_faults
 from spiderbot_rl.identification.windows import cut_windows, thin
@@ -36,13 +35,12 @@ def identify(robot: Robot, trajectories: Iterable[Trajectory]) -> Fit:
             "Check the order and the units of the targets, and that the torque was on."
         )
     windows = follow_readings(robot, thin(windows, WINDOWS), list(faults))
-    physics = Physics.described(robot)
     joints = ~np.isin(np.arange(len(robot.joint_names)), list(faults))
     for _ in range(MAX_MISTAKES):
         few = thin(windows, SEARCH_WINDOWS)
-        physics = solve(robot, few, joints, physics).physics
+        physics = solve(robot, few, joints).physics
         if not (mistake := find_mistake(robot, few, joints, physics)):
             break
         windows, joints[mistake.joint] = mistake.undo(windows), False
         faults.setdefault(mistake.joint, mistake.fault())
-    return Fit(solve(robot, windows, joints, physics), sorted(faults.values()), joints, windows)
+    return Fit(solve(robot, windows, joints), sorted(faults.values()), joints, windows)

@@ -40,8 +40,12 @@ class CentralDifferences:
         return jacobian
 
 
-def solve(robot: Robot, windows: Trajectory, joints: np.ndarray, guess: Physics) -> Estimate:
-    """Only the `joints` (J,) that are true are compared."""
+def solve(robot: Robot, windows: Trajectory, joints: np.ndarray) -> Estimate:
+    """Only the `joints` (J,) that are true are compared.
+
+    It always starts from the description. An earlier estimate, made before a mistake in the
+    calibration was undone, can lie in a local minimum where friction has replaced the backlash.
+    """
     shooter = Shooter(robot, len(windows.command))
     described = np.array(Physics.described(robot))
     scale, lowest, highest = _ranges(robot)
@@ -54,7 +58,7 @@ def solve(robot: Robot, windows: Trajectory, joints: np.ndarray, guess: Physics)
 
     found = least_squares(
         residuals,
-        np.clip(guess, lowest, highest) / scale,
+        np.clip(described, lowest, highest) / scale,
         CentralDifferences(residuals, len(scale)),
         bounds=(lowest / scale, highest / scale),
         method="dogbox",

@@ -25,8 +25,7 @@ from spiderbot_rl.sim.config import SimConfig
 from spiderbot_rl.sim.emulation.robot import EmulatedRobot
 from spiderbot_rl.sim.simulator import SimulatedRobots
 
-# A file that never changes, since the fitted friction depends on the gait: see docs/fit.md.
-WALKER = ROOT / "test/stored/release_1/spider8_walk.onnx"
+WALKER = ROOT / "policies/spider8_walk.onnx"
 HIDDEN = {"stiffness": 10.0, "no_load_speed": 3.3, "friction": 0.1, "delay": 0.045}
 COMMANDS = np.array([(0.2, 0, 0), (0, 0.15, 0), (0.15, 0, 0.4), (-0.2, 0, 0)])
 
@@ -92,7 +91,7 @@ def test_hidden_servos_are_found_even_past_a_joint_calibrated_the_wrong_way_roun
 
 def test_too_few_windows_give_no_margins(robot, healthy):
     few, joints = thin(cut_windows(robot, healthy), 2), np.ones(32, bool)
-    assert np.isinf(solve(robot, few, joints, Physics.described(robot)).margin).all()
+    assert np.isinf(solve(robot, few, joints).margin).all()
 
 
 def test_the_report_names_the_fault_and_writes_a_robot_that_can_be_moved(
