@@ -4,6 +4,8 @@ import itertools
 import sys
 
 import numpy as np
+import yaml
+from conftest import ROOT
 from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry
 from rclpy.qos import qos_profile_sensor_data
@@ -29,6 +31,14 @@ def listen(base, kind, topic, qos=qos_profile_sensor_data):
 def parameters(**values):
     pairs = (("-p", f"{name}:={value}") for name, value in values.items())
     return ["--ros-args", *itertools.chain(*pairs)]
+
+
+def robot_file(folder, **safety):
+    """spider8, brisk in its ramps."""
+    tree = yaml.safe_load((ROOT / "config/robots/spider8.yaml").read_text())
+    file = folder / "robot.yaml"
+    file.write_text(yaml.safe_dump(tree | {"safety": {"ramp_speed": 2.0, **safety}}))
+    return file
 
 
 class Operator:

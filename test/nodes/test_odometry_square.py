@@ -8,10 +8,9 @@ from conftest import ROOT, need
 
 need("rclpy")
 
-from graph import Operator, listen
+from graph import Operator, listen, robot_file
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import Imu
-from test_hardware_nodes import robot_file
 
 from spiderbot_rl.nodes.transport.messages import get_vector
 

@@ -58,6 +58,16 @@ def test_pettingzoos_checkers_pass(task, actions):
     assert len(make().possible_agents) == 8
 
 
+def test_the_walk_id_keeps_the_released_action_filter_on_a_quick_servo():
+    def observations(**task):
+        env = gymnasium.make("SpiderbotWalk-v0", settings={"robot": quick, "task": task})
+        env.reset(seed=0)
+        return [env.step(np.full(32, 0.2, np.float32))[0].tolist() for _ in range(20)]
+
+    quick = {"servo": "mg996r"}
+    assert observations() == observations(action_filter=0.5) != observations(action_filter=0.3)
+
+
 def test_stable_baselines3_trains_on_it():
     need("stable_baselines3")
     from stable_baselines3 import PPO

@@ -1,0 +1,74 @@
+"""A running robot gets new weights: from its operator, or from its own practice."""
+
+import csv
+import os
+import signal
+from pathlib import Path
+
+from conftest import need, wait_until
+
+need("rclpy")
+
+from graph import Operator, listen, robot_file
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from std_msgs.msg import Float64MultiArray, String
+
+from spiderbot_rl.nodes.transport.base_node import LATCHED, RELIABLE
+
+
+def test_a_policy_is_swapped_while_standing_and_not_while_walking(start, base, short_run):
+    start("launch", "deploy")
+    operator, identities = Operator(base), listen(base, String, "policy/info", LATCHED)
+    client = base.node.create_client(SetParameters, "policy_node/set_parameters")
+
+    def swap(value):
+        wish = SetParameters.Request(
+            parameters=[Parameter("policy", value=value).to_parameter_msg()]
+        )
+        answer = client.call_async(wish)
+        operator.wait(answer.done)
+        return answer.result().results[0]
+
+    operator.wait(lambda: identities and client.service_is_ready())
+    operator.drive((0.2, 0, 0), 0.5)
+    assert "Stop it first" in swap(str(short_run)).reason
+    operator.drive(None, 0.8)
+    assert "Cannot read" in swap("none.onnx").reason
+    assert swap(str(short_run)).successful
+    operator.wait(lambda: str(short_run) in identities[-1].data)
+    assert operator.modes == ["walk"]
+
+
+def test_the_robot_practises_without_torch_and_waits_for_the_operator(
+    start, base, short_run, tmp_path
+):
+    settings = "set:=task.episode_seconds=0.6 algo.batch=30"
+    words = [
+        f"init:={short_run}",
+        f"robot:={robot_file(tmp_path)}",
+        "out:=run",
+        "steps:=120",
+        settings,
+    ]
+    words += ["lockstep:=true"]
+    job, operator = start("launch", "train_real", "hardware:=emulated", *words), Operator(base)
+    weights = listen(base, String, "training/policy", LATCHED)
+    episodes = listen(base, Float64MultiArray, "training/episodes", RELIABLE)
+    operator.request("stand")
+    wait_until(lambda: base.node.count_publishers("/joint_targets"))  # time stands still meanwhile
+    operator.wait(lambda: "Waiting for the operator" in job.output)
+    assert "mistakes slipping for progress" in job.output
+    operator.request("walk")
+    operator.wait(lambda: episodes)
+    assert "libtorch" not in Path(f"/proc/{job.member('env_node')}/maps").read_text()
+    os.kill(job.member("learner_node"), signal.SIGSTOP)  # it is no part of the control loop
+    operator.wait(lambda: len(episodes) > 1)
+    os.kill(job.member("learner_node"), signal.SIGCONT)
+    operator.wait(lambda: job.process.poll() is not None)
+    wait_until(lambda: not job.members())
+    assert job.finish() == 0
+    assert operator.modes == ["limp", "stand", "walk", "sit", "limp"]
+    assert len({message.data for message in weights}) > 2
+    with (tmp_path / "run/metrics.csv").open() as file:
+        assert any(row["loss/actor"] for row in csv.DictReader(file))
