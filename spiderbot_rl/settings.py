@@ -29,7 +29,7 @@ Tree = dict[str, Any]
 class Settings(BaseModel):
     """A field added after a release needs a default that keeps stored files meaning the same."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

@@ -32,7 +32,7 @@ os.environ |= {
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
     "FASTRTPS_DEFAULT_PROFILES_FILE": str(ROOT / "config" / "fastdds_loopback.xml"),
     "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
-    "OMP_NUM_THREADS": "1",  # the other core is another worker's
+    "OMP_NUM_THREADS": "1",  # the other cores are other workers'
     "XDG_CONFIG_HOME": SETTINGS_HOME.name,  # no real robot's calibration is found
     "GZ_IP": "127.0.0.1",
     "ORT_DISABLE_TELEMETRY": "1",
@@ -43,6 +43,7 @@ os.environ.pop("SPIDERBOT_INSTALLER", None)  # a test that hides a library must 
 
 def pytest_collection_finish():
     gc.freeze()  # or every full collection goes through all that the test modules imported
+    gc.set_threshold(20_000)  # tracing a policy or a kernel makes objects by the thousand
 
 
 def need(name):

@@ -46,8 +46,12 @@ def train(
     open_experience: Callable[[Learner, Event], Experience] = learn_here,
     real: bool = False,
     default_robot: str | None = None,
+    report: bool = True,
 ) -> int:
-    """Start a run with the user's settings, or resume one. Returns the exit status."""
+    """Start a run with the user's settings, or resume one. Returns the exit status.
+
+    Without `report`, it ends with the policy file, and neither judges nor describes it.
+    """
     # The networks are too small to gain from more threads, and one gives the same sums anywhere.
     torch.set_num_threads(1)
     keep_freed_memory()
@@ -78,7 +82,7 @@ def train(
                 learner.save()  # from here on, the bags and the other run are not needed
             del dataset
             _run(learner, display, stop, open_experience, bool(user.keys() & {"steps", "minutes"}))
-    return conclude(learner, stop)
+    return conclude(learner, stop) if report else 0
 
 
 def _new(user: Tree, default_robot: str | None) -> tuple[RunConfig, Robot]:

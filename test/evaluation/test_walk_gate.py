@@ -5,6 +5,7 @@ import pytest
 from conftest import ROOT, need
 
 from spiderbot_rl import Policy
+from spiderbot_rl.evaluation.evaluator import Evaluator
 from spiderbot_rl.evaluation.gates.limp_trial import run_limp_trial
 from spiderbot_rl.evaluation.gates.walk import COMMANDS, Trial, judge_walk
 from spiderbot_rl.evaluation.trials import Testbed
@@ -53,19 +54,26 @@ def test_each_condition_fails_on_its_own(robot, command, changes, expected):
     assert failing_checks(robot, command, **changes) == expected
 
 
-@pytest.mark.parametrize(
-    ("engine", "delay"), [("mujoco", 20), ("mujoco", 40), ("pybullet", 20), ("gazebo", 20)]
-)
-def test_the_pretrained_policy_passes(spiderbot, engine, delay):
-    need(engine)
-    result = spiderbot("eval", "--json", "--sim", engine, "--delay-ms", delay)
-    report = json.loads(result.out)
-    assert result.status == 0
+def assert_walks(report):
     assert report["passed"]
     assert report["falls"] == 0
     assert report["forward_speed"] == pytest.approx(0.25, abs=0.05)
     assert 0 < report["worst_speed_error"] < 0.05
     assert 0 < report["worst_turn_error"] < 0.1
+
+
+@pytest.mark.parametrize(("engine", "delay"), [("mujoco", 20), ("mujoco", 40), ("pybullet", 20)])
+def test_the_pretrained_policy_passes(spiderbot, engine, delay):
+    need(engine)
+    result = spiderbot("eval", "--json", "--sim", engine, "--delay-ms", delay)
+    assert result.status == 0
+    assert_walks(json.loads(result.out))
+
+
+def test_the_pretrained_policy_passes_in_gazebo(robot):
+    """The gate alone: the trials that `eval` adds are not judged, and Gazebo is slow."""
+    need("gazebo")
+    assert_walks(Evaluator(robot, "gazebo").evaluate(Policy()).as_json())
 
 
 def test_with_any_one_leg_limp_the_policy_trained_for_it_keeps_its_speed_and_its_feet(robot):

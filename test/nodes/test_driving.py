@@ -4,14 +4,13 @@ from base64 import b64encode
 
 import numpy as np
 import pytest
-import yaml
-from conftest import ROOT, need
+from conftest import need
 
 need("rclpy")
 
 from bag_builder import save, steps, walk
 from geometry_msgs.msg import Pose, Twist
-from graph import Operator, listen
+from graph import Operator, listen, robot_file
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Joy
 from std_msgs.msg import Float64MultiArray, String
@@ -82,16 +81,10 @@ class Driver(Operator):
 
 @pytest.fixture
 def emulated(tmp_path):
-    """Launch arguments for spider8, brisk in its ramps."""
-    tree = yaml.safe_load((ROOT / "config/robots/spider8.yaml").read_text())
-    (tmp_path / "robot.yaml").write_text(yaml.safe_dump(tree | {"safety": {"ramp_speed": 2.0}}))
-    return [
-        "hardware:=emulated",
-        "lockstep:=true",
-        "robot:=robot.yaml",
-        "record:=false",
-        "gamepad:=true",
-    ]
+    """Launch arguments for spider8 with a gamepad."""
+    unused = ["record:=false", "tf:=false"]
+    robot = f"robot:={robot_file(tmp_path)}"
+    return ["hardware:=emulated", "lockstep:=true", robot, "gamepad:=true", *unused]
 
 
 def body_pose(height, roll, pitch):

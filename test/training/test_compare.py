@@ -1,4 +1,5 @@
 import csv
+import itertools
 import os
 import tempfile
 from pathlib import Path
@@ -32,14 +33,14 @@ def test_a_sweep_survives_a_killed_node_and_can_be_extended(start, tmp_path):
 
     out, scratch = tmp_path / "out", tmp_path / "scratch"
     scratch.mkdir()
-    sweep = [*COMPARE, *PLUGIN, "--out", out, "--vary"]
+    sweep = [*COMPARE, *PLUGIN, "--seeds", "0,1", "--out", out, "--vary"]
     with _local_surroundings(), tempfile.TemporaryDirectory() as sockets:
         os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_TMPDIR=sockets, TMPDIR=str(scratch))
         node = {"num_cpus": 1, "node_ip_address": "127.0.0.1", "object_store_memory": 1 << 27}
         cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
         try:
             doomed = cluster.add_node(**node)
-            job = start(*sweep, "algo.clip=0.1,0.3", "--address", cluster.address, env=os.environ)
+            job = start(*sweep, "algo.clip=0.1", "--address", cluster.address, env=os.environ)
             wait_until(lambda: len(list(scratch.glob("*/run/config.yaml"))) == 2)
             cluster.remove_node(doomed, allow_graceful=False)
             assert job.finish(200) == 0
@@ -48,22 +49,24 @@ def test_a_sweep_survives_a_killed_node_and_can_be_extended(start, tmp_path):
     assert len(list(scratch.glob("*/run"))) == 1  # the killed run could not clear up
     first = (out / "ppo_algo.clip=0.1_seed0" / "policy.onnx").stat()
 
-    extended = start(*sweep, "algo.clip=0.1,0.2,0.3")  # on a local Ray
+    extended = start(*sweep, "algo.clip=0.1,0.3")  # on a local Ray
     assert extended.finish(200) == 0
-    assert "2 of 3 runs are done already" in extended.output
+    assert "2 of 4 runs are done already" in extended.output
     assert (out / "ppo_algo.clip=0.1_seed0" / "policy.onnx").stat().st_mtime == first.st_mtime
     rows = list(csv.DictReader((out / "results.csv").read_text().splitlines()))
-    assert [(row["algorithm"], row["set:algo.clip"], row["steps"]) for row in rows] == [
-        *(("ppo", clip, "1024") for clip in ("0.1", "0.2", "0.3")),
-        *((f"scripted: {gait}", "", "") for gait in ("smooth", "high")),
+    assert sorted((row["algorithm"], row["set:algo.clip"], row["steps"]) for row in rows) == [
+        *(("ppo", clip, "1024") for clip in ("0.1", "0.1", "0.3", "0.3")),
+        *((f"scripted: {gait}", "", "") for gait in ("high", "high", "smooth", "smooth")),
     ]
     assert all(float(row["heat"]) > 0 < float(row["worst_rms_torque"]) for row in rows)
-    run = out / "ppo_algo.clip=0.3_seed0"
-    assert read_yaml(run / "config.yaml")["algo"]["clip"] == 0.3
-    assert read_log(run / "metrics.csv")["reward/vertical_speed"][-1, 1] < 0  # the plugin's term
-    assert "| `ppo` | `0.2` | 0 of 1 |" in (out / "results.md").read_text()
+    for clip, seed in itertools.product((0.1, 0.3), (0, 1)):
+        run = out / f"ppo_algo.clip={clip}_seed{seed}"
+        assert read_yaml(run / "config.yaml")["algo"]["clip"] == clip
+        assert read_log(run / "metrics.csv")["reward/vertical_speed"][-1, 1] < 0  # the plugin's
+    assert "| `ppo` | `0.3` | 0 of 2 |" in (out / "results.md").read_text()
     for name in ("curves.png", "curves_by_steps.png"):
         assert (out / name).read_bytes().startswith(b"\x89PNG")
+    assert start("eval", run, "--no-baselines").finish() == 1
 
     changed = start(*sweep, "algo.clip=0.1", "--set", "algo.discount=0.5")
     assert changed.finish() == 2

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 import yaml
-from conftest import ROOT, need, run_main
+from conftest import ROOT, run_main
 
 from spiderbot_rl import Policy, extend, plugins
 from spiderbot_rl.sim.simulator import SimulatedRobots
@@ -106,17 +106,6 @@ def test_a_fresh_process_evaluates_films_and_reports_without_the_plugin(
     assert report.finish() == 0
     assert "vertical_speed" in (run / "report.html").read_text()
     assert ANNOUNCEMENT not in evaluation.output + film.output + report.output
-
-
-def test_compare_gives_the_plugin_to_its_workers(start, tmp_path):
-    need("ray")
-    flags = ["--plugin", EXAMPLE, "--task", "level_walk", "--algos", "ppo", "--seeds", "0,1"]
-    assert start("compare", *flags, *SHORT, "--out", "out").finish(200) == 0
-    assert "| `ppo` | 0 of 2 |" in (tmp_path / "out" / "results.md").read_text()
-    for seed in (0, 1):
-        last = rows(tmp_path / "out" / f"ppo_seed{seed}" / "metrics.csv")[-1]
-        assert float(last["reward/vertical_speed"]) < 0
-    assert start("eval", "out/ppo_seed0").finish() == 1
 
 
 def test_a_launch_learns_the_same_weights_from_a_plugin(example_run, start, tmp_path):

@@ -64,7 +64,7 @@ def train_one(settings: Tree, urdf: str, plugins: list[Plugin]) -> dict[str, byt
         file, run = Path(scratch) / URDF_FILE, RunFolder(Path(scratch) / "run")
         file.write_text(urdf)
         settings["robot"] |= {"urdf": str(file), "xacro_args": {}}
-        job.train(settings, run.path, None, Event())
+        job.train(settings, run.path, None, Event(), report=False)
         result = judge(*run.load(), Policy(run.policy))
         return {name: (run.path / name).read_bytes() for name in KEPT} | {RESULT_FILE: result}
 
