@@ -33,6 +33,7 @@ os.environ |= {
     "FASTRTPS_DEFAULT_PROFILES_FILE": str(ROOT / "config" / "fastdds_loopback.xml"),
     "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
     "OMP_NUM_THREADS": "1",  # the other cores are other workers'
+    "SPIDERBOT_CORES": "1",
     "XDG_CONFIG_HOME": SETTINGS_HOME.name,  # no real robot's calibration is found
     "GZ_IP": "127.0.0.1",
     "ORT_DISABLE_TELEMETRY": "1",
@@ -85,6 +86,17 @@ def run_main(*words):
 def spiderbot(capfd):
     """The command, run in this process."""
     return lambda *words: Result(run_main(*words), *capfd.readouterr())
+
+
+@pytest.fixture
+def brief_trials(monkeypatch):
+    """For a test that trains for a moment, and does not care how well the result walks."""
+    for name, seconds in {
+        "evaluation.gates.walk.SECONDS": 2.2,
+        "evaluation.summary.SHORT_SECONDS": 1.2,
+        "training.report.CLIP_SECONDS": 0.4,
+    }.items():
+        monkeypatch.setattr(f"spiderbot_rl.{name}", seconds)
 
 
 @pytest.fixture(scope="session")

@@ -33,9 +33,9 @@ class Accuracy(NamedTuple):
     velocity: tuple[float, float]  # m/s, while walking
 
 
-# Fitted to simulated walks of four robots. benchmarks/odometry.py checks them on other seeds.
+# Fitted to simulated walks of several robots. benchmarks/odometry.py checks them on other seeds.
 INERTIAL = Tuning(0.0006, 0.7, (0.07, 0.07, 0.08), (0.25, 0.25, 0.25))
-KINEMATIC = Tuning(0.01, 2.8, (0.088, 0.088, 0.11), (0.05, 0.05, 0.4))
+KINEMATIC = Tuning(0.004, 0.35, (0.1, 0.1, 0.085), (0.19, 0.19, 0.45))
 WITH_ACCELEROMETER = Accuracy((0.01, 0.035), (0.02, 0.035))
 WITHOUT_ACCELEROMETER = Accuracy((0.01, 0.08), (0.04, 0.07))
 WITHOUT_FEEDBACK = Accuracy((0.08, 0.3), (0.06, 0.1))

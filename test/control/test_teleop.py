@@ -81,7 +81,7 @@ def test_a_pose_that_is_not_finite_means_standing(rig, bad):
 def test_a_posture_is_limited_and_lapses(terrain, timeouts, lasts):
     rig = Rig(terrain, *timeouts)
     rig.teleop.on_body_pose(np.array([1.0, -3.0, 0.1]))
-    assert rig.run(lasts - 0.02)[3:] == [0.03, -0.2, 0.1]
+    assert rig.run(lasts - 0.02)[3:] == pytest.approx([0.03, -0.2, 0.1])
     assert not any(rig.run(0.04))
 
 

@@ -26,6 +26,7 @@ def gates(monkeypatch):
     return opened
 
 
+@pytest.mark.usefixtures("brief_trials")
 def test_training_and_its_report_judge_the_damaged_robot(spiderbot, tmp_path, gates):
     settings = ["sim.robots=4", "sim.dead_legs=[2]", "evaluate_from=0", "evaluate_every=32"]
     words = [word for each in settings for word in ("--set", each)]
@@ -37,6 +38,7 @@ def test_training_and_its_report_judge_the_damaged_robot(spiderbot, tmp_path, ga
     assert gates == [(2,)]
 
 
+@pytest.mark.usefixtures("brief_trials")
 def test_a_comparison_judges_the_damaged_robot(robot, gates, monkeypatch):
     monkeypatch.setenv(CORES, "1")  # so that it is restored after the worker has set it
     config = resolve_config({"steps": 8, "sim": {"robots": 4, "dead_legs": [2]}})

@@ -201,6 +201,7 @@ def test_bc_copies_a_timid_noisy_teacher_and_td3_bc_outdoes_it(name, least, most
     "words",
     ["", "--algo sac --set sim.robots=4 --set algo.warm_up=100 --set task.decision_period=0.02"],
 )
+@pytest.mark.usefixtures("brief_trials")
 def test_a_bag_fills_the_replay_and_the_run_then_needs_it_no_more(
     robot, spiderbot, tmp_path, words
 ):

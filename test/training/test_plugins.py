@@ -125,6 +125,7 @@ def test_a_command_that_needs_the_plugin_names_it_and_does_not_load_it(
     assert ANNOUNCEMENT not in result.out
 
 
+@pytest.mark.usefixtures("brief_trials")
 def test_a_run_resumes_with_its_plugin_from_another_path(example_run, spiderbot, tmp_path):
     run = shutil.copytree(example_run, tmp_path / "run")
     result = spiderbot("train", "--resume", run, "--steps", 192, "--plugin", EXAMPLE)
@@ -140,6 +141,7 @@ def test_a_runs_settings_do_not_load_its_plugin(example_run, spiderbot, tmp_path
     assert ANNOUNCEMENT not in result.out
 
 
+@pytest.mark.usefixtures("brief_trials")
 def test_a_run_exports_without_its_reward_plugin(spiderbot, tmp_path):
     run = train_with(tmp_path, BOUNCE, "--set", "task.rewards.bounce=-2", *SHORT[:-1])
     assert float(rows(run / "metrics.csv")[-1]["reward/bounce"]) < 0
@@ -200,6 +202,7 @@ def test_eval_uses_a_plugins_gate_only_when_given_the_plugin(guide_run, spiderbo
     assert [check["name"] for check in checks] == ["forward speed"]
 
 
+@pytest.mark.usefixtures("brief_trials")
 def test_a_report_without_the_plugins_gate_has_no_scorecard(guide_run, spiderbot):
     assert spiderbot("report", guide_run).status == 0
     assert "No scorecard" in (guide_run / "report.html").read_text()

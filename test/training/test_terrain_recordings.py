@@ -192,6 +192,7 @@ def test_a_bag_that_cannot_serve_is_refused(robot, spiderbot, tmp_path, maker, m
     assert not run.exists()
 
 
+@pytest.mark.usefixtures("brief_trials")
 def test_td3_bc_learns_from_a_bag(spiderbot, bag, tmp_path, monkeypatch):
     monkeypatch.setattr("spiderbot_rl.training.job.conclude", lambda *_: 0)  # skip the slow gate
     words = ["--task", "terrain", "--algo", "td3_bc", "--steps", 20]

@@ -41,7 +41,8 @@ def run(short_run, tmp_path):
     return shutil.copytree(short_run, tmp_path / "moved run é")
 
 
-def test_the_default_training_learns_to_walk_and_stops_there(spiderbot, tmp_path):
+def test_the_default_training_learns_to_walk_and_stops_there(spiderbot, tmp_path, monkeypatch):
+    monkeypatch.delenv("SPIDERBOT_CORES")
     result = spiderbot("train", "--out", tmp_path / "run", "--steps", 400_000)
     assert "Walk gate: passed" in result.out
     assert "spiderbot launch deploy" in result.out
@@ -76,6 +77,7 @@ def test_a_run_logs_to_csv_and_tensorboard(short_run):
     assert {"loss/critic", "reward/torque"} <= set(events.Tags()["scalars"])
 
 
+@pytest.mark.usefixtures("brief_trials")
 def test_the_same_seed_and_steps_give_the_same_file(spiderbot, short_run, tmp_path):
     spiderbot("train", "--config", short_run / "config.yaml", "--out", tmp_path / "same")
     spiderbot("train", "--steps", 1024, "--seed", 1, "--out", tmp_path / "other", *QUICK)
@@ -97,6 +99,7 @@ def test_resuming_restores_everything_that_was_saved(run):
     assert learner.best.card.title == "Walk gate"
 
 
+@pytest.mark.usefixtures("brief_trials")
 def test_resuming_drops_rows_that_came_after_the_checkpoint(spiderbot, run):
     before = logged_steps(run)
     with (run / "metrics.csv").open("a") as file:
@@ -112,6 +115,7 @@ def test_export_writes_the_same_policy_again(spiderbot, short_run, run):
     assert (run / "policy.onnx").read_bytes() == (short_run / "policy.onnx").read_bytes()
 
 
+@pytest.mark.usefixtures("brief_trials")
 def test_another_robots_run_brings_its_robot_along(spiderbot, tmp_path):
     flags = [
         "--robot",
@@ -127,6 +131,7 @@ def test_another_robots_run_brings_its_robot_along(spiderbot, tmp_path):
     assert "made for robot 'mine'" in spiderbot("eval", alone).err
 
 
+@pytest.mark.usefixtures("brief_trials")
 def test_init_starts_from_another_runs_networks_and_settings(spiderbot, run, tmp_path):
     need("pybullet")
     config = run / "config.yaml"
@@ -166,11 +171,13 @@ def test_a_dead_simulator_is_reported_and_the_run_is_saved(start, tmp_path):
     assert latest(tmp_path / "run")["steps"] > 0
 
 
+@pytest.mark.usefixtures("brief_trials")
 def test_a_time_budget_ends_the_run(spiderbot, tmp_path):
     assert spiderbot("train", "--minutes", 0.002, "--out", tmp_path, *QUICK).status == 0
     assert 0 < latest(tmp_path)["steps"] < 16_000
 
 
+@pytest.mark.usefixtures("brief_trials")
 def test_diverged_learning_keeps_the_last_good_checkpoint(spiderbot, run):
     config = run / "config.yaml"
     config.write_text(re.sub(r"stroke: [\d.]+", "stroke: 1.0e+38", config.read_text()))
@@ -182,6 +189,7 @@ def test_diverged_learning_keeps_the_last_good_checkpoint(spiderbot, run):
     assert (run / "policy.onnx").read_bytes() == policy
 
 
+@pytest.mark.usefixtures("brief_trials")
 def test_ctrl_c_saves_and_kill_9_loses_only_the_latest_steps(start, spiderbot, tmp_path):
     run = tmp_path / "run"
     job = start("train", "--out", run, *FOREVER, *QUICK)
@@ -214,6 +222,7 @@ def test_a_policy_whose_checkpoints_are_gone_is_not_trained_over(spiderbot, run)
     assert contents(run) == before
 
 
+@pytest.mark.usefixtures("brief_trials")
 def test_resuming_accepts_the_same_robot_again_and_needs_its_own_urdf(spiderbot, run):
     assert spiderbot("train", "--resume", run, "--robot", "spider8").status == 0
     (run / "robot.urdf").unlink()
@@ -230,6 +239,7 @@ def test_ctrl_c_ends_the_wait_for_a_frozen_simulator(start, tmp_path):
     assert job.members() == {}
 
 
+@pytest.mark.usefixtures("brief_trials")
 def test_a_run_killed_before_its_first_checkpoint_resumes(spiderbot, short_run, run):
     shutil.rmtree(run / "checkpoints")
     (run / "policy.onnx").unlink()
@@ -266,6 +276,7 @@ def test_a_damaged_checkpoint_is_refused(spiderbot, run, tmp_path, damage):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.usefixtures("brief_trials")
 def test_a_run_stored_in_format_1_still_opens_whole(spiderbot, tmp_path):
     run = shutil.copytree(ROOT / "test" / "stored" / "run_format_1", tmp_path / "run")
     stored, values = Policy(run), readings(rows=3) | {"joint_position": np.full((3, 12), 0.1)}
@@ -279,6 +290,7 @@ def test_a_run_stored_in_format_1_still_opens_whole(spiderbot, tmp_path):
 
 
 @pytest.mark.parametrize(("passes", "steps"), [(True, 304), (False, 640)])
+@pytest.mark.usefixtures("brief_trials")
 def test_after_margin_until_a_bare_pass_ends_the_run(
     spiderbot, tmp_path, monkeypatch, passes, steps
 ):
@@ -299,6 +311,7 @@ def test_after_margin_until_a_bare_pass_ends_the_run(
         (2, ["--steps", 896], 896, None),
     ],
 )
+@pytest.mark.usefixtures("brief_trials")
 def test_without_a_budget_a_run_that_gains_nothing_stops_and_says_why(
     spiderbot, tmp_path, monkeypatch, value, budget, steps, words
 ):
