@@ -32,7 +32,7 @@ os.environ |= {
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
     "FASTRTPS_DEFAULT_PROFILES_FILE": str(ROOT / "config" / "fastdds_loopback.xml"),
     "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
-    "OMP_NUM_THREADS": "1",  # the other cores are other workers'
+    "OMP_NUM_THREADS": "1",  # this and the next: the other cores are other workers'
     "SPIDERBOT_CORES": "1",
     "XDG_CONFIG_HOME": SETTINGS_HOME.name,  # no real robot's calibration is found
     "GZ_IP": "127.0.0.1",

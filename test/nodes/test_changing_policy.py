@@ -1,8 +1,6 @@
 """A running robot gets new weights: from its operator, or from its own practice."""
 
 import csv
-import os
-import signal
 from pathlib import Path
 
 from conftest import need, wait_until
@@ -15,6 +13,17 @@ from rclpy.parameter import Parameter
 from std_msgs.msg import Float64MultiArray, String
 
 from spiderbot_rl.nodes.transport.base_node import LATCHED, RELIABLE
+
+SLOW_REWARD = """
+import os, time
+from spiderbot_rl.extend import reward
+
+@reward
+def slow(context):
+    while os.path.exists("hold"):
+        time.sleep(0.05)
+    return 0 * context.command[:, :1]
+"""
 
 
 def test_a_policy_is_swapped_while_standing_and_not_while_walking(start, base, short_run):
@@ -43,15 +52,10 @@ def test_a_policy_is_swapped_while_standing_and_not_while_walking(start, base, s
 def test_the_robot_practises_without_torch_and_waits_for_the_operator(
     start, base, short_run, tmp_path
 ):
-    settings = "set:=task.episode_seconds=0.6 algo.batch=30"
-    words = [
-        f"init:={short_run}",
-        f"robot:={robot_file(tmp_path)}",
-        "out:=run",
-        "steps:=120",
-        settings,
-    ]
-    words += ["lockstep:=true"]
+    (tmp_path / "slow.py").write_text(SLOW_REWARD)
+    settings = "set:=task.episode_seconds=0.6 algo.batch=30 task.rewards.slow=1"
+    words = [f"init:={short_run}", f"robot:={robot_file(tmp_path)}", "plugin:=slow.py", settings]
+    words += ["out:=run", "steps:=120", "lockstep:=true"]
     job, operator = start("launch", "train_real", "hardware:=emulated", *words), Operator(base)
     weights = listen(base, String, "training/policy", LATCHED)
     episodes = listen(base, Float64MultiArray, "training/episodes", RELIABLE)
@@ -59,12 +63,12 @@ def test_the_robot_practises_without_torch_and_waits_for_the_operator(
     wait_until(lambda: base.node.count_publishers("/joint_targets"))  # time stands still meanwhile
     operator.wait(lambda: "Waiting for the operator" in job.output)
     assert "mistakes slipping for progress" in job.output
+    (tmp_path / "hold").touch()  # the learner is no part of the control loop
     operator.request("walk")
-    operator.wait(lambda: episodes)
-    assert "libtorch" not in Path(f"/proc/{job.member('env_node')}/maps").read_text()
-    os.kill(job.member("learner_node"), signal.SIGSTOP)  # it is no part of the control loop
     operator.wait(lambda: len(episodes) > 1)
-    os.kill(job.member("learner_node"), signal.SIGCONT)
+    assert len({message.data for message in weights}) == 1
+    assert "libtorch" not in Path(f"/proc/{job.member('env_node')}/maps").read_text()
+    (tmp_path / "hold").unlink()
     operator.wait(lambda: job.process.poll() is not None)
     wait_until(lambda: not job.members())
     assert job.finish() == 0
