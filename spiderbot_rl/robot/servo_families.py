@@ -24,6 +24,8 @@ class Family(NamedTuple):
     has_feedback: bool = True  # the servos report their positions
     example_port: str = "/dev/ttyUSB0"
     traffic: Traffic | None = None
+    # rad/s^2 at which a servo moves its setpoint, where the driver cannot turn that ramp off.
+    ramp_acceleration: float | None = None
 
 
 FAMILIES = {
@@ -31,6 +33,7 @@ FAMILIES = {
         "spiderbot_rl.hardware.brands.feetech:Feetech",
         emulator="spiderbot_rl.sim.emulation.brands.feetech:FeetechServo",
         traffic=Traffic(10 / 1_000_000, 18, 33, counts=4096),
+        ramp_acceleration=39.0,  # the register's highest value: 254 times 100 counts/s^2
     ),
     "dynamixel": Family(
         "spiderbot_rl.hardware.brands.dynamixel:Dynamixel",

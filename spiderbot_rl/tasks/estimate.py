@@ -6,8 +6,8 @@ from spiderbot_rl.control.ground_plane import clearances, feet_in_world, strides
 from spiderbot_rl.robot.description import Robot
 from spiderbot_rl.robot.readings import Trajectory
 from spiderbot_rl.robot.rotations import quaternion_to_matrix, rpy_to_quaternion, to_body
-from spiderbot_rl.robot.servo import free_play
 from spiderbot_rl.sim.protocol import SimState
+from spiderbot_rl.tasks.torque_estimate import motor_torque
 
 TOUCHING = 0.004  # m for spider8: a foot this near the ground is taken to be on it
 FALLEN_TILT = 0.6  # rad
@@ -36,23 +36,10 @@ def estimate_state(robot: Robot, trajectory: Trajectory, level: bool = True) -> 
         angular_velocity=trajectory.angular_velocity,
         joint_position=trajectory.joint_position,
         joint_velocity=trajectory.joint_velocity,
-        joint_torque=np.abs(_motor_torque(robot, trajectory)),
+        joint_torque=np.abs(motor_torque(robot, trajectory)),
         foot_contact=clearance < TOUCHING * robot.scale,
         fallen=(rotation[:, 2, 2] < np.cos(FALLEN_TILT))
         | (height < FALLEN_HEIGHT * robot.stand_height),
         legs_struck=np.zeros(trajectory.ticks, bool),  # nothing measures it
         time=np.arange(trajectory.ticks) * period,
     )
-
-
-def _motor_torque(robot: Robot, trajectory: Trajectory) -> np.ndarray:
-    """By the servo model, from how far each joint is from the target then in force."""
-    servo = robot.servo
-    age = 1 + round(servo.delay / robot.control_period)
-    error = (
-        trajectory.joint_target[(np.arange(trajectory.ticks) - age).clip(0)]
-        - trajectory.joint_position
-    )
-    error -= free_play(error, servo.backlash)
-    drive = (servo.stiffness * error).clip(-servo.stall_torque, servo.stall_torque)
-    return drive - servo.damping * trajectory.joint_velocity

@@ -6,8 +6,8 @@ from contextlib import closing
 import numpy as np
 import pytest
 from conftest import ROOT, run_main
+from stepped_driver import Driver
 
-from spiderbot_rl.control.policy_runner import PolicyRunner
 from spiderbot_rl.evaluation.scripted import reference_gait
 from spiderbot_rl.hardware.bus_clock import SimulatedClock
 from spiderbot_rl.hardware.calibration import read_calibration
@@ -15,7 +15,6 @@ from spiderbot_rl.hardware.control_cycle import ControlCycle
 from spiderbot_rl.hardware.servos import open_servos
 from spiderbot_rl.robot.description import load_robot
 from spiderbot_rl.robot.importing.convert import import_robot, save_robot
-from spiderbot_rl.robot.imu import ImuReading
 from spiderbot_rl.sim.emulation.lockstep import SteppedRobot
 from spiderbot_rl.sim.emulation.robot import IMU_RPY, EmulatedRobot
 
@@ -78,40 +77,6 @@ class Builder:
         self._stepped.serve()
         self._emulated.bus.advance(self.clock.now - self._time)
         self._time = self.clock.now
-
-
-class Driver:
-    """servo_node's cycle and policy_node's runner, without the topics between them."""
-
-    def __init__(self, robot, emulated, policy):
-        self._robot, self._emulated = robot, emulated
-        self._stepped = SteppedRobot(emulated, robot.control_period)
-        self._runner, self.clock = PolicyRunner(policy, np.inf), SimulatedClock(self._stepped.serve)
-
-    def now(self):
-        return self._stepped.periods * self._robot.control_period
-
-    def run(self, cycle, seconds, forward=0.0):
-        """Returns the body's mean velocity."""
-        velocities = []
-        self._runner.set_command(np.array([forward, 0, 0]))
-        for _ in range(round(seconds / self._robot.control_period)):
-            self._stepped.step()
-            self.clock.now += self._robot.control_period
-            now, imu = self.now(), ImuReading(*self._emulated.imu())
-            self._runner.set_imu(now, *cycle.update_imu(now, imu, np.zeros(3)))
-            joints = cycle.run(now)
-            if joints and (tick := self._runner.answer(now, joints["position"], None)):
-                cycle.supervisor.offer(now, "policy", tick.target)
-            velocities.append(self._emulated.frame.truth.linear_velocity[0, :2])
-        return np.mean(velocities, axis=0)
-
-    def request(self, cycle, mode):
-        assert cycle.supervisor.request(mode) is None
-        while cycle.supervisor.mode != mode or cycle.supervisor.engaging:
-            self.run(cycle, 0.1)
-            assert cycle.supervisor.fault is None
-            assert self.now() < 20
 
 
 @pytest.mark.parametrize("used", [False, True], ids=["factory", "used"])

@@ -14,9 +14,9 @@ import dynamixel_sdk as dxl
 import scservo_sdk as scs
 
 from spiderbot_rl import InputError
+from spiderbot_rl.robot.ramp import Ramp
 from spiderbot_rl.sim.emulation.bus import serial_bus, serving
 from spiderbot_rl.sim.emulation.faults import Faults
-from spiderbot_rl.sim.emulation.ramp import Ramp
 
 
 def run_for(bus, seconds):

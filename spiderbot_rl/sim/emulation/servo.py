@@ -5,9 +5,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
+from spiderbot_rl.robot.ramp import Ramp
 from spiderbot_rl.robot.readings import ServoFault
 from spiderbot_rl.sim.emulation.faults import ROOM_TEMPERATURE
-from spiderbot_rl.sim.emulation.ramp import Ramp
 
 COUNTS = 4096  # in a turn
 BROADCAST = 0xFE

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 @dataclass
 class Ramp:
-    position: float  # counts
-    speed: float = 0.0  # counts/s
+    position: float  # in any unit, which the goal and the limits share
+    speed: float = 0.0
 
     def follow(self, goal: float, top_speed: float, acceleration: float, seconds: float) -> None:
         """Both limits may be infinite."""

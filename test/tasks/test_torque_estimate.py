@@ -1,0 +1,67 @@
+"""The torque that is worked out from a noisy walk, against the simulator's own."""
+
+from contextlib import closing
+
+import numpy as np
+import pytest
+from conftest import need
+from stepped_driver import Driver
+
+from spiderbot_rl import Policy
+from spiderbot_rl.control.exploration import NoiseShape
+from spiderbot_rl.control.policy_runner import PolicyRunner
+from spiderbot_rl.hardware.control_cycle import ControlCycle
+from spiderbot_rl.hardware.servos import open_servos
+from spiderbot_rl.robot.readings import Trajectory
+from spiderbot_rl.sim.config import SimConfig
+from spiderbot_rl.sim.emulation.robot import IMU_RPY, EmulatedRobot
+from spiderbot_rl.sim.simulator import SimulatedRobots
+from spiderbot_rl.tasks.torque_estimate import motor_torque
+
+NOISE = NoiseShape(std=(0.1,))
+SPEED, TICKS = 0.2, 100
+
+
+def emulated_walk(robot, protocol):
+    need("serial")
+    with closing(EmulatedRobot(robot, protocol)) as emulated:
+        driver = Driver(robot, emulated, Policy(), NOISE)
+        calibration = emulated.calibration(emulated.bus.port)
+        with (
+            driver.clock.running(),
+            closing(open_servos(robot, calibration, clock=driver.now)) as servos,
+        ):
+            cycle = ControlCycle(robot, servos, IMU_RPY, shadow=False)
+            driver.run(cycle, 0.3)
+            driver.request(cycle, "stand")
+            driver.request(cycle, "walk")
+            driver.run(cycle, TICKS * robot.control_period, SPEED)
+    return driver.log[-TICKS:]
+
+
+def simulated_walk(robot):
+    simulator, runner = (
+        SimulatedRobots(robot, SimConfig(), 0),
+        PolicyRunner(Policy(), np.inf, NOISE),
+    )
+    frame, log = simulator.reset(np.arange(1)), []
+    runner.set_command(np.array([SPEED, 0, 0]))
+    for now in np.arange(TICKS) * robot.control_period:
+        position, velocity, *imu = (each[0] for each in frame.readings)
+        runner.set_imu(now, *imu)
+        log.append((tick := runner.answer(now, position, velocity), frame.truth))
+        frame = simulator.step(tick.target[None])
+    return log
+
+
+@pytest.mark.parametrize("servos", ["simulated", "feetech", "dynamixel"])
+def test_the_estimated_heat_is_near_the_true_one_whether_or_not_the_servos_ramp(robot, servos):
+    """Of these, only a Feetech ramps."""
+    log = simulated_walk(robot) if servos == "simulated" else emulated_walk(robot, servos)
+    rows = [
+        tick.values | {"joint_target": tick.target, "linear_velocity": truth.linear_velocity[0]}
+        for tick, truth in log
+    ]
+    trajectory = Trajectory(*(np.array([row[k] for row in rows]) for k in Trajectory._fields[:7]))
+    true_heat = np.square([truth.joint_torque for _, truth in log]).mean()
+    assert np.square(motor_torque(robot, trajectory)).mean() == pytest.approx(true_heat, rel=0.2)
