@@ -185,6 +185,12 @@ def test_training_needs_only_its_own_part(start):
     assert "The report is" in job.output
 
 
+def test_compiled_libraries_load_after_torch(start):
+    """Gazebo brings an SQLite that needs a newer C++ library than torch finds on the system."""
+    job = start("-c", "import torch, sqlite3", program=[sys.executable])
+    assert job.finish() == 0, job.output
+
+
 ASKING = """#!/usr/bin/env python
 import sys
 sys.path.insert(0, {!r})
