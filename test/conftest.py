@@ -89,14 +89,16 @@ def spiderbot(capfd):
 
 
 @pytest.fixture
-def brief_trials(monkeypatch):
+def brief_extras(monkeypatch):
+    """The gate stays whole. What nothing judges is cut short: the added trials, and the clip."""
+    monkeypatch.setattr("spiderbot_rl.evaluation.summary.SHORT_SECONDS", 1.2)
+    monkeypatch.setattr("spiderbot_rl.training.report.CLIP_SECONDS", 0.4)
+
+
+@pytest.fixture
+def brief_trials(monkeypatch, brief_extras):
     """For a test that trains for a moment, and does not care how well the result walks."""
-    for name, seconds in {
-        "evaluation.gates.walk.SECONDS": 2.2,
-        "evaluation.summary.SHORT_SECONDS": 1.2,
-        "training.report.CLIP_SECONDS": 0.4,
-    }.items():
-        monkeypatch.setattr(f"spiderbot_rl.{name}", seconds)
+    monkeypatch.setattr("spiderbot_rl.evaluation.gates.walk.SECONDS", 2.2)
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pytest
 
 from spiderbot_rl.control.pairing import load_pair
 from spiderbot_rl.evaluation.courses import SIMULATOR
@@ -10,6 +11,7 @@ from spiderbot_rl.sim.rollout import Rollout
 from spiderbot_rl.tasks.context import Body
 
 
+@pytest.mark.usefixtures("brief_extras")
 def test_it_passes_the_hard_gate(spiderbot):
     result = spiderbot("eval", "terrain", "--gate", "terrain_hard", "--no-baselines", "--json")
     report = json.loads(result.out)

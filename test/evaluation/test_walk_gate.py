@@ -63,6 +63,7 @@ def assert_walks(report):
 
 
 @pytest.mark.parametrize(("engine", "delay"), [("mujoco", 20), ("mujoco", 40), ("pybullet", 20)])
+@pytest.mark.usefixtures("brief_extras")
 def test_the_pretrained_policy_passes(spiderbot, engine, delay):
     need(engine)
     result = spiderbot("eval", "--json", "--sim", engine, "--delay-ms", delay)
@@ -82,6 +83,7 @@ def test_with_any_one_leg_limp_the_policy_trained_for_it_keeps_its_speed_and_its
     assert falls.value == 0
 
 
+@pytest.mark.usefixtures("brief_extras")
 def test_dead_legs_reach_the_gate(spiderbot):
     report = json.loads(spiderbot("eval", "--json", "--dead-legs", "0,1,2,3").out)
     assert not report["passed"]
@@ -111,6 +113,7 @@ def test_the_first_target_reaches_the_servos_after_the_flags_delay(
     assert moved.argmax() == periods
 
 
+@pytest.mark.usefixtures("brief_extras")
 def test_an_untrained_policy_fails_with_status_1(spiderbot, short_run):
     result = spiderbot("eval", short_run, "--json")
     assert result.status == 1

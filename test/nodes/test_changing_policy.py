@@ -27,7 +27,7 @@ def slow(context):
 
 
 def test_a_policy_is_swapped_while_standing_and_not_while_walking(start, base, short_run):
-    start("launch", "deploy")
+    start("launch", "deploy", "tf:=false")
     operator, identities = Operator(base), listen(base, String, "policy/info", LATCHED)
     client = base.node.create_client(SetParameters, "policy_node/set_parameters")
 
@@ -55,7 +55,7 @@ def test_the_robot_practises_without_torch_and_waits_for_the_operator(
     (tmp_path / "slow.py").write_text(SLOW_REWARD)
     settings = "set:=task.episode_seconds=0.6 algo.batch=30 task.rewards.slow=1"
     words = [f"init:={short_run}", f"robot:={robot_file(tmp_path)}", "plugin:=slow.py", settings]
-    words += ["out:=run", "steps:=120", "lockstep:=true"]
+    words += ["out:=run", "steps:=120", "lockstep:=true", "tf:=false"]
     job, operator = start("launch", "train_real", "hardware:=emulated", *words), Operator(base)
     weights = listen(base, String, "training/policy", LATCHED)
     episodes = listen(base, Float64MultiArray, "training/episodes", RELIABLE)

@@ -38,6 +38,7 @@ def test_a_run_exports_the_same_controller(spiderbot, stored, name):
 
 
 @pytest.mark.parametrize("name", RUNS)
+@pytest.mark.usefixtures("brief_extras")
 def test_a_run_resumes_with_its_own_settings_and_keeps_its_logs(spiderbot, stored, name):
     run, steps, wanted = stored / name, measure.stored_steps(name), EXPECTED["resumed"][name]
     shutil.rmtree(stored / "bag")  # the checkpoint holds the transitions
@@ -54,6 +55,7 @@ def test_a_run_resumes_with_its_own_settings_and_keeps_its_logs(spiderbot, store
 @pytest.mark.parametrize(
     ("name", "config"), [("walk_ppo", "settings.yaml"), ("goal_td3", "goal_td3/config.yaml")]
 )
+@pytest.mark.usefixtures("brief_extras")
 def test_the_same_settings_give_the_same_run_and_columns(spiderbot, stored, name, config):
     flags = ["--config", config, "--set", "task.action_space=joints"]  # a quadruped's default then
     assert spiderbot("train", *flags, "--steps", 128, "--out", "new").status == 0
@@ -62,6 +64,7 @@ def test_the_same_settings_give_the_same_run_and_columns(spiderbot, stored, name
         assert read_rows(stored / "new" / log)[0].keys() >= read_rows(HERE / name / log)[0].keys()
 
 
+@pytest.mark.usefixtures("brief_extras")
 def test_a_run_is_fine_tuned_with_its_settings_and_old_keys_in_set(spiderbot, stored):
     changes = ["task.rewards.carry=0", "task.rewards.tilt=5", "task.action_response=0.4"]
     changes += ["sim.robots=8", "algo.averaging=1e-9"]

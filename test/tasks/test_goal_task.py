@@ -137,6 +137,7 @@ def test_standing_still_earns_nothing_for_being_cool():
     assert trying.merit > still.merit
 
 
+@pytest.mark.usefixtures("brief_extras")
 def test_ppo_learns_to_reach_the_goal(spiderbot, tmp_path):
     assert spiderbot("train", "--task", "goal", "--steps", 32_000, "--out", tmp_path).status == 0
     result = spiderbot("eval", tmp_path, "--json", "--seed", 3)

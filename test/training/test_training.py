@@ -41,6 +41,7 @@ def run(short_run, tmp_path):
     return shutil.copytree(short_run, tmp_path / "moved run é")
 
 
+@pytest.mark.usefixtures("brief_extras")
 def test_the_default_training_learns_to_walk_and_stops_there(spiderbot, tmp_path, monkeypatch):
     monkeypatch.delenv("SPIDERBOT_CORES")
     result = spiderbot("train", "--out", tmp_path / "run", "--steps", 400_000)
