@@ -53,7 +53,7 @@ def test_the_deployed_robot_follows_cmd_vel_and_stops_without_it(start, base):
 @pytest.mark.parametrize("engine", ["pybullet", "gazebo"])
 def test_the_deployed_robot_walks_in_other_engines(start, base, engine):
     need(engine)
-    job = start("launch", "deploy", f"sim:={engine}", "tf:=false")
+    job = start("launch", "deploy", f"sim:={engine}")
     Operator(base).follows((0.15, 0, 0.4))
     os.kill(job.member("sim_node"), signal.SIGKILL)
     assert job.finish() == 1
